@@ -1,0 +1,42 @@
+"""Nets and solvers as text."""
+
+import re
+from pathlib import Path
+from typing import TypeVar
+
+from google.protobuf import text_format
+from google.protobuf.message import Message
+
+from irismask.caffeio.caffe_pb2 import NetParameter, SolverParameter
+from irismask.errors import IrisMaskError
+
+_M = TypeVar("_M", bound=Message)
+
+
+def read_net(path: Path, *, strict: bool = True) -> NetParameter:
+    """Parse a net. A field that irismask's schema lacks is refused by name, or skipped if not `strict`."""
+    return _read(path, NetParameter(), strict)
+
+
+def read_solver(path: Path, *, strict: bool = True) -> SolverParameter:
+    return _read(path, SolverParameter(), strict)
+
+
+def _read(path: Path, message: _M, strict: bool) -> _M:
+    try:
+        return text_format.Parse(path.read_text(encoding="utf-8-sig"), message, allow_unknown_field=not strict)
+    except text_format.ParseError as error:
+        if unknown := re.search(r'"irismask\.(\w+)" has no field named "(\w+)"', str(error)):
+            raise IrisMaskError(
+                f"{path}, line {error.GetLine()}: this engine lacks the field `{unknown[2]}` of {unknown[1]}. "
+                "Check its spelling, remove it, or use the caffe engine."
+            ) from error
+        raise IrisMaskError(f"{path} is not a valid prototxt, at line {error}") from error
+    except UnicodeDecodeError as error:
+        raise IrisMaskError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def to_text(message: Message) -> str:
+    """Caffe's text format, with each of a layer's parameter blocks on one line."""
+    text = text_format.MessageToString(message)
+    return re.sub(r"^  \w+ \{\n.*?^  \}$", lambda block: "  " + " ".join(block[0].split()), text, flags=re.M | re.S)

@@ -1,0 +1,86 @@
+"""Caffemodels and solver states."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from google.protobuf.message import DecodeError, Message
+from numpy.typing import NDArray
+
+from irismask.caffeio.caffe_pb2 import BlobProto, BlobShape, NetParameter, SolverState
+from irismask.errors import IrisMaskError
+from irismask.files import write_bytes
+
+Weights = dict[str, list[NDArray[np.float32]]]
+"""The blobs of each layer that has any, by the layer's name."""
+
+_M = TypeVar("_M", bound=Message)
+
+
+def to_array(blob: BlobProto) -> NDArray[np.float32]:
+    shape = blob.shape.dim if blob.HasField("shape") else (blob.num, blob.channels, blob.height, blob.width)
+    return np.frombuffer(blob.data, "<f4").reshape(tuple(shape)).astype(np.float32)
+
+
+def to_blob_proto(array: NDArray[np.float32]) -> BlobProto:
+    return BlobProto(shape=BlobShape(dim=array.shape), data=np.asarray(array, "<f4").tobytes())
+
+
+def read_weights(path: Path) -> Weights:
+    net = _parse(path, NetParameter())
+    try:
+        weights = {layer.name: [to_array(blob) for blob in layer.blobs] for layer in net.layer if layer.blobs}
+    except ValueError as error:
+        raise _damaged(path) from error
+    if not weights:
+        raise _damaged(path)
+    return weights
+
+
+def write_weights(path: Path, weights: Weights) -> None:
+    net = NetParameter()
+    for name, arrays in weights.items():
+        net.layer.add(name=name, blobs=map(to_blob_proto, arrays))
+    write_bytes(path, net.SerializeToString())
+
+
+def check_weights(weights: Weights, expected: Mapping[str, Sequence[Iterable[int]]]) -> None:
+    """Refuse weights that do not fill a net, given its blob shapes. Caffe would keep the random start in silence."""
+    for layer, shapes in expected.items():
+        wanted = [tuple(shape) for shape in shapes]
+        found = [array.shape for array in weights.get(layer, [])]
+        if found != wanted:
+            raise IrisMaskError(
+                f"The weights do not fit the net: layer {layer} needs blobs of shape {wanted}, but they hold "
+                f"{found or 'none'}. Use the prototxt that they were trained with."
+            )
+
+
+def all_finite(weights: Weights) -> bool:
+    return all(np.isfinite(array).all() for arrays in weights.values() for array in arrays)
+
+
+def read_solver_state(path: Path) -> SolverState:
+    state = _parse(path, SolverState())
+    if not state.history:
+        raise _damaged(path)
+    return state
+
+
+def write_solver_state(path: Path, state: SolverState) -> None:
+    write_bytes(path, state.SerializeToString())
+
+
+def _parse(path: Path, message: _M) -> _M:
+    try:
+        message.ParseFromString(path.read_bytes())
+    except DecodeError as error:
+        raise _damaged(path) from error
+    return message
+
+
+def _damaged(path: Path) -> IrisMaskError:
+    return IrisMaskError(
+        f"{path} is cut short, or is not a Caffe {path.suffix[1:]}. Restore it or use another snapshot."
+    )
