@@ -1,0 +1,56 @@
+"""Jalilian and Uhl's encoder-decoders, which are SegNet's (Badrinarayanan, Kendall and Cipolla) with two classes."""
+
+from collections.abc import Container
+
+from irismask.nets.builder import Blob, NetBuilder
+
+CLASSES = 2
+"""Class 1 is the iris."""
+
+_VGG_STAGES = {1: (2, 64), 2: (2, 128), 3: (3, 256), 4: (3, 512), 5: (3, 512)}  # units, channels
+
+
+def basic(
+    net: NetBuilder, image: Blob, *, dropout_stages: Container[int] = (), classifier: str = "conv_classifier"
+) -> Blob:
+    """SegNet-Basic. Its decoder has no ReLU."""
+    x = net.lrn("norm", image)
+    switches = {}
+    for stage in (1, 2, 3, 4):
+        x = net.relu(f"relu{stage}", net.conv_bn(f"conv{stage}", x, channels=64, kernel=7))
+        x, switches[stage] = net.pool(f"pool{stage}", x)
+        if stage in dropout_stages:
+            x = net.dropout(f"encdrop{stage}", x)
+    for stage in (4, 3, 2, 1):
+        x = net.unpool(f"upsample{stage}", x, switches[stage])
+        x = net.conv_bn(f"conv_decode{stage}", x, channels=64, kernel=7)
+        if stage in dropout_stages:
+            x = net.dropout(f"decdrop{stage}", x)
+    return net.conv(classifier, x, channels=CLASSES, kernel=1)
+
+
+def bayesian_basic(net: NetBuilder, image: Blob) -> Blob:
+    """Basic with dropout in its two deepest stages, which stays on when predicting."""
+    return basic(net, image, dropout_stages=(3, 4), classifier="dense_softmax_inner_prod")
+
+
+def original(net: NetBuilder, image: Blob, *, last_batch_norm: bool = False) -> Blob:
+    """SegNet: VGG-16's convolutions and their mirror image. The paper's Table 1 lists a last BN that SegNet lacks."""
+
+    def unit(name: str, x: Blob, channels: int) -> Blob:
+        return net.relu(f"relu{name}", net.conv_bn(f"conv{name}", x, channels=channels, kernel=3, shift_decay=0))
+
+    x = image
+    switches = {}
+    for stage, (units, channels) in _VGG_STAGES.items():
+        for number in range(1, units + 1):
+            x = unit(f"{stage}_{number}", x, channels)
+        x, switches[stage] = net.pool(f"pool{stage}", x)
+    for stage, (units, channels) in reversed(_VGG_STAGES.items()):
+        x = net.unpool(f"upsample{stage}", x, switches[stage])
+        for number in range(units, 1, -1):
+            x = unit(f"{stage}_{number}_D", x, channels)
+        if stage > 1:
+            x = unit(f"{stage}_1_D", x, switches[stage - 1].source.channels)
+    x = net.conv("conv1_1_D", x, channels=CLASSES, kernel=3)
+    return net.batch_norm("conv1_1_D", x, shift_decay=0) if last_batch_norm else x
