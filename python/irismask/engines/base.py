@@ -1,0 +1,54 @@
+"""What an engine does: run a solver file, and run a deploy net."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.caffeio.weights import Weights
+
+Blob = NDArray[np.float32]
+
+LOSS_LINE = re.compile(r"Iteration (\d+)[^\n]*, loss = (-?(?:nan|inf|[\d.]+(?:e[+-]\d+)?))")
+"""How every engine logs a step."""
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    """One `caffe train`. `solver`, `resume_from` and the paths inside Caffe's files are relative to `folder`."""
+
+    folder: Path
+    solver: Path
+    log: Path
+    resume_from: Path | None
+    on_step: Callable[[int, float], None]
+    """Told the iteration (from 0, as Caffe counts) and its loss, at each of the solver's `display` steps."""
+    should_stop: Callable[[], bool]
+    """Asked between steps. Once it is true, the engine writes a snapshot and returns."""
+
+
+class Net(Protocol):
+    def forward(self, inputs: Mapping[str, Blob]) -> Blob:
+        """Return the last layer's output. An input that is left out keeps its value from the call before."""
+
+    def weights(self) -> Weights:
+        """The blobs as they are now, with the statistics that batch-norm layers have gathered."""
+
+    def close(self) -> None: ...
+
+
+class Engine(Protocol):
+    name: str
+
+    def describe(self) -> str:
+        """The version and the device, for people and for the run's record."""
+
+    def train(self, job: TrainingJob) -> None:
+        """Run to `max_iter` or until told to stop, and leave a snapshot (caffemodel and solverstate) either way."""
+
+    def open(self, deploy: Path, weights: Weights) -> Net:
+        """Load a deploy prototxt. Weights that are missing or have the wrong shape are an error."""
