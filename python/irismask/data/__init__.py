@@ -1,0 +1,1 @@
+"""Images, masks and datasets: reading, pairing, splitting, packing and rendering them."""

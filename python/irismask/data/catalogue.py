@@ -1,0 +1,97 @@
+"""The datasets of both papers, and what their file names tell."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import PurePath
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A way of naming files. Patterns ignore case, and match the end of a path without its extension."""
+
+    example: str
+    pattern: str
+    """Its groups are `subject`, or `eye` where a person's two eyes are numbered, and `number` where a rule needs it."""
+    mask_pattern: str | None = None
+    """Given where a mask's name is more than its image's name with a prefix. It has the same groups."""
+    first_test: int | None = None
+    """The fixed test set starts at this subject, or at this number where there are no subjects."""
+
+    def fields(self, path: PurePath) -> dict[str, str] | None:
+        name = f"{path.parent.name}/{path.stem}"
+        for pattern in filter(None, (self.pattern, self.mask_pattern)):
+            if match := re.search(rf"(?<![a-z0-9]){pattern}$", name, re.IGNORECASE):
+                return match.groupdict()
+        return None
+
+    def subject(self, path: PurePath) -> str | None:
+        fields = self.fields(path) or {}
+        return str((int(fields["eye"]) + 1) // 2) if "eye" in fields else fields.get("subject")
+
+
+_CASIA_INTERVAL = Naming("S1001L01", r"S1(?P<subject>\d{3})(?P<side>[LR])\d\d", first_test=181)
+_CASIA_THOUSAND = Naming("S5000L00", r"S5(?P<subject>\d{3})[LR]\d\d")
+_IITD = Naming(
+    "001/01_L",
+    r"(?P<subject>\d{3})/(?P<number>\d\d)(?:_[LR])?",
+    mask_pattern=r"(?P<subject>\d{3})-[AB]_(?P<number>\d\d)",
+    first_test=181,
+)
+_NOTRE_DAME = Naming("02463d834", r"(?P<subject>\d{5})d\d+")
+_UBIRIS = Naming("C1_S1_I1", r"C(?P<eye>\d+)_S\d+_I\d+")
+_BIOSEC = Naming("u0001s0001_ir_l_0001", r"u(?P<subject>\d{4})s\d{4}_ir_[lr]_\d{4}")
+_MICHE = Naming("001_IP5_IN_F_RI_01_2", r"(?P<subject>\d{3})_[a-z0-9]+_[a-z]+_[a-z]_[a-z]+_\d+_\d+")
+_INP = Naming("13_Left_102", r"(?P<subject>\d+)_(?:left|right)_\d+")
+_OZ = Naming("r0", r"r(?P<number>\d+)", first_test=270)
+
+SUBJECT_NAMINGS = (_CASIA_INTERVAL, _CASIA_THOUSAND, _IITD, _NOTRE_DAME, _UBIRIS, _BIOSEC, _MICHE, _INP)
+"""The namings that are recognised in anybody's folder."""
+
+
+@dataclass(frozen=True)
+class KnownSet:
+    full_count: int
+    naming: Naming | None = None
+    twin: str | None = None
+    """The other name for the same images. Either one's folder serves both."""
+    selects: Callable[[dict[str, str]], bool] = lambda _: True
+    iris_value: int | None = None
+    partly_labelled: bool = False
+    """The paper used a part of a larger download, so images without a mask are expected."""
+    ignored_folder: str | None = None
+
+    def includes(self, path: PurePath) -> bool:
+        if any(part.lower() == self.ignored_folder for part in path.parts):
+            return False
+        fields = self.naming.fields(path) if self.naming else None
+        return fields is None or self.selects(fields)
+
+
+KNOWN_SETS = {
+    # Jalilian and Uhl
+    "casia4i": KnownSet(1307, _CASIA_INTERVAL, twin="casiai3", selects=lambda name: name["side"] in "Rr"),
+    "iitd": KnownSet(
+        1120, _IITD, twin="iitd1", selects=lambda name: int(name["number"]) <= 5, ignored_folder="normalized_images"
+    ),
+    "notredame": KnownSet(835, _NOTRE_DAME, partly_labelled=True),
+    "ubiris": KnownSet(2250, _UBIRIS, partly_labelled=True),
+    "casia5a": KnownSet(1880, partly_labelled=True),
+    # Bezerra et al.
+    "biosec": KnownSet(400, _BIOSEC, partly_labelled=True),
+    "casiai3": KnownSet(2639, _CASIA_INTERVAL, twin="casia4i"),
+    "casiat4": KnownSet(1000, _CASIA_THOUSAND, partly_labelled=True),
+    "iitd1": KnownSet(2240, _IITD, twin="iitd", ignored_folder="normalized_images"),
+    "nice1": KnownSet(945, iris_value=0),
+    "creye": KnownSet(1000, partly_labelled=True),
+    "miche": KnownSet(1000, _MICHE, partly_labelled=True),
+    # In neither paper
+    "oz": KnownSet(206, _OZ, iris_value=2),
+}
+
+
+def recognise_naming(dataset_name: str, images: list[PurePath]) -> Naming | None:
+    """The naming that every one of the images follows, trying that of the set with this name first."""
+    known = KNOWN_SETS.get(dataset_name)
+    candidates = (known.naming, *SUBJECT_NAMINGS) if known and known.naming else SUBJECT_NAMINGS
+    return next((naming for naming in candidates if all(naming.fields(image) is not None for image in images)), None)

@@ -1,0 +1,212 @@
+"""Datasets: a known set by its name, or anybody's folder or CSV manifest."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from pathlib import Path, PurePath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.data.catalogue import KNOWN_SETS, KnownSet, recognise_naming
+from irismask.data.frames import Size
+from irismask.data.images import natural_key, read_image
+from irismask.data.manifests import Side, locate, read_rows, relative_name
+from irismask.data.masks import looks_inverted, read_mask
+from irismask.data.pairing import list_pictures, name_some, pair, separate
+from irismask.data.threads import map_in_threads
+from irismask.errors import IrisMaskError, UsageError
+
+MANIFEST_NAME = "manifest.csv"
+_PROBLEMS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Sample:
+    image: Path
+    mask: Path
+    subject: str | None
+
+    def read(self, iris_value: int | None) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+        """The image and its mask, which are sure to be of one size."""
+        image, mask = read_image(self.image), read_mask(self.mask, iris_value)
+        if Size.of(image) != Size.of(mask):
+            raise IrisMaskError(
+                f"The mask {self.mask} is {Size.of(mask)}, but its image {self.image} is {Size.of(image)}. "
+                "Save the mask at the size of its image."
+            )
+        return image, mask
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    root: Path
+    samples: tuple[Sample, ...]
+    iris_value: int | None
+    full_count: int | None
+    known: bool
+    listed_sides: Mapping[Path, Side] = field(default_factory=dict, hash=False)
+    """What a manifest's split column says about each image."""
+
+    @property
+    def partial(self) -> bool:
+        return self.full_count is not None and len(self.samples) < self.full_count
+
+
+def load_dataset(
+    name_or_path: str, data_dir: Path, *, iris_value: int | None = None, subject_pattern: str | None = None
+) -> Dataset:
+    """Find and pair a dataset's files without opening the pictures, which `check_dataset` does."""
+    if iris_value is not None and not 0 <= iris_value <= 255:
+        raise UsageError(f"--iris-value is {iris_value}, but masks are read as values from 0 to 255 (white).")
+    name = name_or_path.lower()
+    known = KNOWN_SETS.get(name)
+    source = (_find_known(name, known, data_dir) if known else _find_own(name_or_path, data_dir)).resolve()
+    manifest = source if source.is_file() else source / MANIFEST_NAME
+    samples, sides = _read_manifest(manifest, known) if manifest.is_file() else (_read_folder(source, known), {})
+    if not known:
+        name = source.stem if source.is_file() else source.name
+    if not samples:
+        raise IrisMaskError(f"{source} holds none of the images that {name} uses. Add them, or give the folder's path.")
+    return Dataset(
+        name=name,
+        root=manifest.parent,
+        samples=_with_subjects(samples, name, manifest.parent, subject_pattern),
+        iris_value=known.iris_value if known and iris_value is None else iris_value,
+        full_count=known.full_count if known else None,
+        known=known is not None,
+        listed_sides=sides,
+    )
+
+
+def check_dataset(dataset: Dataset) -> None:
+    """Read every pair, so that no training starts on data that would stop it or mislead it."""
+    problems: list[str] = []
+    with_iris = inverted = 0
+
+    def read_mask_or_problem(sample: Sample) -> NDArray[np.bool_] | str:
+        try:
+            return sample.read(dataset.iris_value)[1]
+        except IrisMaskError as error:
+            return str(error)
+
+    for outcome in map_in_threads(read_mask_or_problem, dataset.samples):
+        if isinstance(outcome, str):
+            problems.append(outcome)
+        else:
+            with_iris += bool(outcome.any())
+            inverted += looks_inverted(outcome)
+    if len(problems) > _PROBLEMS_SHOWN:
+        problems[_PROBLEMS_SHOWN:] = [f"In all, {len(problems):,} of {len(dataset.samples):,} pairs cannot be used."]
+    if problems:
+        raise IrisMaskError("\n".join(problems))
+    if not with_iris or inverted > len(dataset.samples) / 2:
+        value = "white" if dataset.iris_value is None else f"the value {dataset.iris_value}"
+        finding = "fills the border of most masks" if with_iris else "is in none of the masks"
+        raise IrisMaskError(
+            f"The iris, taken to be {value}, {finding} of {dataset.name}, such as {dataset.samples[0].mask}. "
+            "Check the masks, and name the iris's value with --iris-value."
+        )
+
+
+def _find_known(name: str, known: KnownSet, data_dir: Path) -> Path:
+    for folder in filter(None, (name, known.twin)):
+        if (data_dir / folder).is_dir():
+            return data_dir / folder
+    raise UsageError(
+        f"The dataset {name} is not there: {data_dir / name} is not a folder. Get its images and masks from their "
+        f"makers and unpack them there, or name the folder that holds {name}/ with --data (DATA= for make)."
+    )
+
+
+def _find_own(text: str, data_dir: Path) -> Path:
+    for path in (Path(text).expanduser(), data_dir / text):
+        if text and path.exists():
+            return path
+    guess = "".join(f" Did you mean {name}?" for name in get_close_matches(text.lower(), KNOWN_SETS, n=1))
+    raise UsageError(
+        f"'{text}' is not a known dataset, nor a folder or manifest here or in {data_dir} (--data, or DATA= for make)."
+        f"{guess} Give the path of your own folder or CSV manifest, or one of {', '.join(KNOWN_SETS)}."
+    )
+
+
+def _read_folder(folder: Path, known: KnownSet | None) -> list[Sample]:
+    files = list_pictures(folder)
+    if not files:
+        raise IrisMaskError(f"{folder} holds no images. Unpack the images and their masks anywhere below it.")
+    images, masks = separate([file for file in files if not known or known.includes(file)])
+    if images and not masks:
+        raise IrisMaskError(
+            f"{folder} holds images, such as {images[0]}, but no masks. Put them in a folder masks/ under their "
+            "images' names, or list the pairs in a CSV manifest with the columns image and mask."
+        )
+    pairs = pair(images, masks)
+    unlabelled = [image for image in images if image not in pairs]
+    if unlabelled and not (known and known.partly_labelled and pairs):
+        raise IrisMaskError(
+            f"In {folder} there is no mask for {name_some(unlabelled)}. "
+            "Add a mask named after each image, or move the images without one out of the folder."
+        )
+    # A known set's masks are a download of their own, so a partial copy of the images leaves some over.
+    used = set(pairs.values())
+    if (strays := [mask for mask in masks if mask not in used]) and not (known and pairs):
+        raise IrisMaskError(
+            f"In {folder} there is no image for the mask {name_some(strays)}. "
+            "Add the images, or move the masks without one out of the folder."
+        )
+    return [Sample(folder / image, folder / mask, None) for image, mask in pairs.items()]
+
+
+def _read_manifest(manifest: Path, known: KnownSet | None) -> tuple[list[Sample], dict[Path, Side]]:
+    samples: dict[Path, Sample] = {}
+    sides: dict[Path, Side] = {}
+    for row in read_rows(manifest, required=("image", "mask")):
+        assert row.mask
+        if known and not known.includes(row.image):
+            continue
+        sample = Sample(locate(manifest.parent, row.image), locate(manifest.parent, row.mask), row.subject)
+        for path in (sample.image, sample.mask):
+            if not path.is_file():
+                raise IrisMaskError(
+                    f"{row.place}, lists {path}, which is not there. "
+                    "Give paths from the manifest's own folder, and save it as CSV in UTF-8."
+                )
+        if sample.image in samples:
+            raise IrisMaskError(f"{row.place}, lists {row.image} a second time. Keep one row for each image.")
+        samples[sample.image] = sample
+        if row.side:
+            sides[sample.image] = row.side
+    # Sorted, so that reordering the rows changes no run.
+    return sorted(samples.values(), key=lambda sample: (natural_key(sample.image.as_posix()), sample.image)), sides
+
+
+def _with_subjects(samples: list[Sample], name: str, root: Path, pattern: str | None) -> tuple[Sample, ...]:
+    """Subjects come from the user's pattern, else from the manifest, else from a naming that all images follow."""
+    images = [relative_name(sample.image, root) for sample in samples]
+    subjects = [sample.subject for sample in samples]
+    if pattern is not None:
+        subjects = [_subject_by_pattern(image, pattern) for image in images]
+    elif not any(subjects) and (naming := recognise_naming(name, images)):
+        subjects = [naming.subject(image) for image in images]
+    # S01 and s1 are one person, who must not end up on both sides of a split.
+    spellings = {natural_key(subject): subject for subject in reversed(subjects) if subject}
+    return tuple(
+        replace(sample, subject=spellings[natural_key(subject)] if subject else None)
+        for sample, subject in zip(samples, subjects, strict=True)
+    )
+
+
+def _subject_by_pattern(image: PurePath, pattern: str) -> str:
+    try:
+        match = re.search(pattern, image.name) or re.search(pattern, image.as_posix())
+    except re.error as error:
+        raise UsageError(f"--subject-pattern '{pattern}' is not a regular expression: {error}.") from error
+    subject = match and match[match.re.groupindex.get("subject", min(match.re.groups, 1))]
+    if not subject:
+        raise UsageError(
+            f"--subject-pattern '{pattern}' finds no subject in {image.as_posix()}. "
+            r"Give a regular expression whose first group is the subject, such as '^(\d+)_'."
+        )
+    return subject

@@ -1,0 +1,58 @@
+"""Sizes, and the one way in which images and masks are brought to a net's size."""
+
+import re
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.errors import UsageError
+
+
+class Size(NamedTuple):
+    width: int
+    height: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Size":
+        match = re.fullmatch(r"\s*0*([1-9]\d{0,5})\s*[xX×]\s*0*([1-9]\d{0,5})\s*", text)
+        if not match:
+            raise UsageError(f"'{text}' is not a size. Give the width and the height in pixels, as in 480x360.")
+        return cls(int(match[1]), int(match[2]))
+
+    @classmethod
+    def of(cls, array: NDArray[Any]) -> "Size":
+        """The size of an H×W or H×W×C array."""
+        return cls(array.shape[1], array.shape[0])
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height}"
+
+
+def to_blob(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
+    """A net's input, for training and prediction alike: 3×H×W in Caffe's BGR order, with grey replicated."""
+    resized = _resize_image(image, size)
+    if resized.ndim == 2:
+        return np.stack([resized] * 3)
+    return np.ascontiguousarray(resized.transpose(2, 0, 1)[::-1])
+
+
+def _resize_image(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
+    """Shrink by area, which does not alias, and enlarge bilinearly. One axis may need each."""
+    own = Size.of(image)
+    shrunk = Size(min(own.width, size.width), min(own.height, size.height))
+    for step, interpolation in ((shrunk, cv2.INTER_AREA), (size, cv2.INTER_LINEAR)):
+        if Size.of(image) != step:
+            image = np.asarray(cv2.resize(image, step, interpolation=interpolation), np.uint8)
+    return image
+
+
+def resize_mask(mask: NDArray[np.bool_], size: Size) -> NDArray[np.bool_]:
+    """Take the pixel under each new pixel's centre. OpenCV's INTER_NEAREST would shift the mask against the image."""
+    own = Size.of(mask)
+    return mask.take(_centres(own.width, size.width), axis=1).take(_centres(own.height, size.height), axis=0)
+
+
+def _centres(old: int, new: int) -> NDArray[np.int64]:
+    return (2 * np.arange(new, dtype=np.int64) + 1) * old // (2 * new)

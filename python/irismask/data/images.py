@@ -1,0 +1,130 @@
+"""Finding, reading and writing pictures. In memory a picture is uint8: H×W if grey, H×W×3 RGB otherwise."""
+
+import hashlib
+import os
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from irismask.errors import IrisMaskError
+from irismask.files import write_bytes
+
+_SUFFIXES_BY_FORMAT = {
+    "BMP": (".bmp",),
+    "GIF": (".gif",),
+    "JPEG": (".jpg", ".jpeg"),
+    "JPEG2000": (".jp2", ".j2k"),
+    "PNG": (".png",),
+    "PPM": (".pbm", ".pgm", ".ppm", ".pnm"),
+    "TIFF": (".tif", ".tiff"),
+    "WEBP": (".webp",),
+}
+IMAGE_SUFFIXES = frozenset(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
+MAX_PIXELS = 250_000_000  # Phones take up to 200 million.
+_SENSOR_DEPTHS = (8, 10, 12, 16)
+
+# Pillow refuses a header that states more than twice this limit, and warns about one above it.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def read_image(path: Path) -> NDArray[np.uint8]:
+    """The same picture gives the same array, whatever its format, depth and orientation tag."""
+    return pixels_of(decode(path), path)
+
+
+def decode(path: Path) -> Image.Image:
+    """Load a file's first frame, upright."""
+    try:
+        with Image.open(path, formats=list(_SUFFIXES_BY_FORMAT)) as picture:
+            picture.load()
+            ImageOps.exif_transpose(picture, in_place=True)
+            return picture
+    except Image.DecompressionBombError as error:
+        raise IrisMaskError(f"{path} has more than {MAX_PIXELS:,} pixels. Scale it down or crop it.") from error
+    except UnidentifiedImageError as error:
+        raise IrisMaskError(f"{path} is not an image that irismask reads. Save it as PNG, JPEG or TIFF.") from error
+    except Exception as error:  # Pillow's decoders raise many kinds of error on damaged files.
+        raise _unreadable(path, error) from error
+
+
+def content_digest(path: Path) -> str:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: Path, error: Exception) -> IrisMaskError:
+    reason = getattr(error, "strerror", None) or error
+    return IrisMaskError(f"{path} cannot be read ({reason}). Put a whole, readable copy there.")
+
+
+def pixels_of(picture: Image.Image, path: Path) -> NDArray[np.uint8]:
+    is_plain = picture.mode in ("1", "L", "RGB", "F") or picture.mode.startswith("I")
+    return _normalise(np.array(picture if is_plain else picture.convert("RGBA")), str(path))
+
+
+def as_image(array: ArrayLike) -> NDArray[np.uint8]:
+    """Accept a grey, RGB or RGBA array: integers of up to 16 bits, or floats from 0 to 1 or on an integer scale."""
+    return _normalise(np.asarray(array), "The array")
+
+
+def _normalise(pixels: NDArray[Any], source: str) -> NDArray[np.uint8]:
+    has_channels = pixels.ndim == 3 and pixels.shape[2] in (1, 3, 4)
+    if not (pixels.ndim == 2 or has_channels) or pixels.size == 0 or pixels.dtype.kind not in "buif":
+        raise IrisMaskError(
+            f"{source} has the shape {pixels.shape} and the type {pixels.dtype}. "
+            "An image is H×W, H×W×3 (RGB) or H×W×4 (RGBA), and holds numbers."
+        )
+    if has_channels:
+        pixels = pixels[..., :3]
+        if all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in range(1, pixels.shape[2])):
+            pixels = pixels[..., 0]
+    return np.ascontiguousarray(_to_eight_bits(pixels, source))
+
+
+def _to_eight_bits(pixels: NDArray[Any], source: str) -> NDArray[np.uint8]:
+    if pixels.dtype == np.uint8:
+        return pixels
+    low, high = float(pixels.min()), float(pixels.max())
+    if pixels.dtype.kind in "bf" and -0.5 < low <= high < 1.5:  # Resampling overshoots 0 and 1 a little.
+        return np.asarray(np.rint(np.clip(pixels, 0.0, 1.0) * 255.0), np.uint8)
+    if not 0 <= low <= high <= 65535:
+        raise IrisMaskError(f"{source} holds values from {low:g} to {high:g}. Scale them to 0–1, 0–255 or 0–65535.")
+    # Cameras store 10 or 12 bits in 16, which would be black if taken for 16.
+    depth = next(depth for depth in _SENSOR_DEPTHS if round(high) < 1 << depth)
+    whole = np.rint(pixels) if pixels.dtype.kind == "f" else pixels
+    return (whole.astype(np.uint16) >> (depth - 8)).astype(np.uint8)
+
+
+def find_images(folder: Path) -> list[Path]:
+    """Every picture below `folder`, in natural order. Links are followed; hidden files and folders are skipped."""
+    found: list[Path] = []
+    visited: set[str] = set()
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        found += (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES)
+    return sorted(found, key=lambda path: (natural_key(path.as_posix()), path))
+
+
+def natural_key(text: str) -> tuple[str | int, ...]:
+    """Order r9 before r10, and take S01 and s1 for the same."""
+    return tuple(int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", text.casefold()))
+
+
+def write_png(path: Path, array: NDArray[np.uint8]) -> None:
+    _, encoded = cv2.imencode(".png", array if array.ndim == 2 else cv2.cvtColor(array, cv2.COLOR_RGB2BGR))
+    write_bytes(path, encoded.tobytes())

@@ -1,0 +1,122 @@
+"""Reading the CSV files that list images: manifests and splits, as programs, people and spreadsheets write them."""
+
+import csv
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Literal
+
+from irismask.errors import IrisMaskError, UsageError
+from irismask.files import unguard_cell
+
+Side = Literal["train", "validation", "test"]
+
+_DELIMITERS = ",;\t|"
+_HEADINGS = {
+    "image": r"(images?|img)(path|file|name|filename)?|file|filename|path",
+    "mask": r"(masks?|groundtruth)(path|file|name|filename)?",
+    "subject": r"(subjects?|person|participant)(id)?",
+    "split": r"split|subset",
+}
+_SIDES: dict[str, Side] = {
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "testing": "test",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    """The file and the line, for messages."""
+    image: PurePath
+    mask: PurePath | None
+    subject: str | None
+    side: Side | None
+
+    def on_both_sides(self) -> IrisMaskError:
+        return IrisMaskError(f"{self.place}, puts {self.image} on a second side of the split. List each image once.")
+
+
+def read_rows(path: Path, required: Sequence[str]) -> list[Row]:
+    """Read the columns image, mask, subject and split. Each is either filled in every row or in none."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
+        records = dict(_records(path, lines, required))
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read ({error.strerror}). Give the path of a CSV file.") from error
+    except csv.Error as error:
+        raise IrisMaskError(f"{path} is not a CSV file ({error}). Save it as CSV in UTF-8.") from error
+    if not records:
+        raise IrisMaskError(f"{path} lists no images. Add a row for each, below the header.")
+    in_use = [name for name in _HEADINGS if name in required or any(name in cells for cells in records.values())]
+    return [_to_row(f"{path}, line {number}", cells, in_use) for number, cells in records.items()]
+
+
+def read_sides(path: Path) -> dict[PurePath, Row]:
+    """Read a split file, giving each image's row."""
+    rows: dict[PurePath, Row] = {}
+    for row in read_rows(path, required=("image", "split")):
+        if rows.setdefault(row.image, row).side != row.side:
+            raise row.on_both_sides()
+    return rows
+
+
+def locate(root: Path, listed: PurePath) -> Path:
+    """The absolute path of a listed file."""
+    return Path(os.path.normpath(root.absolute() / listed))
+
+
+def relative_name(path: Path, root: Path) -> PurePath:
+    """How a list in `root` names the file: the inverse of `locate`."""
+    return PurePath(os.path.relpath(path, root))
+
+
+def _records(path: Path, lines: list[str], required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    header_index, delimiter, columns = _find_header(path, lines, required)
+    reader = csv.reader(lines[header_index + 1 :], delimiter=delimiter, skipinitialspace=True)
+    for cells in reader:
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        is_comment = len(filled) == 1 and filled[0].startswith("#")
+        if filled and not is_comment and _columns_named(cells) != columns:
+            named = zip(columns, map(str.strip, cells), strict=False)
+            yield (
+                header_index + 1 + reader.line_num,
+                {name: unguard_cell(cell) for name, cell in named if name and cell},
+            )
+
+
+def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str | None]]:
+    """The header is the first line that names the required columns, and it shows the delimiter."""
+    for index, line in enumerate(lines):
+        for delimiter in _DELIMITERS:
+            columns = _columns_named(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+            if set(required) <= set(columns):
+                if repeated := [name for name in _HEADINGS if columns.count(name) > 1]:
+                    raise IrisMaskError(f"{path}, line {index + 1}, has two {repeated[0]} columns. Remove one.")
+                return index, delimiter, columns
+    raise IrisMaskError(
+        f"{path} has no header with the columns {' and '.join(required)}. "
+        f"Start it with the line {','.join(required)} and save it as CSV in UTF-8."
+    )
+
+
+def _columns_named(cells: list[str]) -> list[str | None]:
+    words = (re.sub(r"[\W_]", "", cell.lower()) for cell in cells)
+    return [next((name for name, heading in _HEADINGS.items() if re.fullmatch(heading, word)), None) for word in words]
+
+
+def _to_row(place: str, cells: dict[str, str], in_use: list[str]) -> Row:
+    if empty := [name for name in in_use if name not in cells]:
+        raise IrisMaskError(f"{place}, has no {empty[0]}. Fill it in, or remove the row.")
+    side = cells.get("split")
+    if side and side.lower() not in _SIDES:
+        raise IrisMaskError(f"{place}, has the split '{side}'. Write train or test.")
+    paths = {name: PurePath(cells[name].replace("\\", "/")) for name in ("image", "mask") if name in cells}
+    return Row(place, paths["image"], paths.get("mask"), cells.get("subject"), _SIDES[side.lower()] if side else None)

@@ -1,0 +1,109 @@
+"""Reading masks, however they were saved. In memory a mask is boolean, and true on the iris."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from irismask.data.images import decode, pixels_of
+from irismask.errors import IrisMaskError
+
+_MAX_CLASSES = 16  # More values than this come from compression or smoothing.
+_MIN_CONTRAST = 32  # Values closer together than this are class numbers.
+_MAX_EDGE_SHARE = 0.15
+_PLATEAU = np.ones((5, 5), np.uint8)
+
+
+def read_mask(path: Path, iris_value: int | None = None) -> NDArray[np.bool_]:
+    """Read ground truth. The iris is the brighter of two tones, unless `iris_value` names its value."""
+    levels = _read_levels(path)
+    values = _values_in(levels)
+    if _has_two_tones(levels, values):
+        bright = _brighter_tone(levels, values)
+        if iris_value is None:
+            if looks_inverted(bright):
+                raise IrisMaskError(
+                    f"{path} is white along its border, so it looks inverted. "
+                    "If the iris is black in your masks, read them with --iris-value 0."
+                )
+            return bright
+        if iris_value in (0, 1, 255) and _is_black_and_white(values):
+            return bright if iris_value else ~bright
+    if len(values) > _MAX_CLASSES:
+        raise IrisMaskError(
+            f"{path} holds {len(values)} shades, so its classes cannot be told apart. "
+            "Check that it is a mask, and save masks as PNG, with one value for each class."
+        )
+    if iris_value is None:
+        raise IrisMaskError(f"{_describe_classes(path, values)} Name it with --iris-value.")
+    return np.asarray(levels == iris_value)
+
+
+def read_prediction(path: Path) -> NDArray[np.bool_]:
+    """Read a predicted mask, or a probability map cut at one half. White is iris, however much of it there is."""
+    levels = _read_levels(path)
+    values = _values_in(levels)
+    if len(values) > _MAX_CLASSES:
+        return levels > 127
+    if not _has_two_tones(levels, values):
+        raise IrisMaskError(f"{_describe_classes(path, values)} Save predictions with a white iris on black.")
+    return _brighter_tone(levels, values)
+
+
+def looks_inverted(mask: NDArray[np.bool_]) -> bool:
+    """An iris is round, so even a close crop leaves most of the border to the background."""
+    return bool(np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean() > 2 / 3)
+
+
+def _read_levels(path: Path) -> NDArray[np.uint8]:
+    picture = decode(path)
+    pixels = pixels_of(picture, path)
+    levels = pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+    if picture.mode == "P" and pixels.ndim == 3:
+        # Labelling tools number the classes from a dark 0, and colour them only for display.
+        indices = np.array(picture)
+        if indices.flat[levels.argmin()] == 0:
+            return indices
+    return _without_transparent_parts(levels, picture) if picture.has_transparency_data else levels
+
+
+def _without_transparent_parts(levels: NDArray[np.uint8], picture: Image.Image) -> NDArray[np.uint8]:
+    alpha = np.array(picture.convert("RGBA").getchannel("A"))
+    opaque = alpha > alpha.max() // 2
+    if opaque.all():
+        return levels
+    shown = levels * opaque
+    return shown if shown.any() else alpha
+
+
+def _values_in(levels: NDArray[np.uint8]) -> list[int]:
+    return [int(value) for value in np.flatnonzero(cv2.calcHist([levels], [0], None, [256], [0, 256]))]
+
+
+def _has_two_tones(levels: NDArray[np.uint8], values: list[int]) -> bool:
+    """Ringing and smoothing put other values only along edges, while a third class fills an area."""
+    if len(values) <= 2:
+        return True
+    low, high = values[0], values[-1]
+    if high - low < _MIN_CONTRAST:
+        return False
+    margin = (high - low) // 4 if len(values) > _MAX_CLASSES else 0
+    between = (levels > low + margin) & (levels < high - margin)
+    flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, _PLATEAU) == 0
+    return bool(between.mean() < _MAX_EDGE_SHARE and not (between & flat).any())
+
+
+def _brighter_tone(levels: NDArray[np.uint8], values: list[int]) -> NDArray[np.bool_]:
+    if len(values) == 1:
+        return np.full(levels.shape, values[0] == 1 or values[0] > 127)
+    return levels > (values[0] + values[-1]) // 2
+
+
+def _is_black_and_white(values: list[int]) -> bool:
+    return values[-1] <= 1 or values == [255] or (values[0] == 0 and values[-1] == 255)
+
+
+def _describe_classes(path: Path, values: list[int]) -> str:
+    return f"{path} holds the values {', '.join(map(str, values))}, so the iris could be any of them."

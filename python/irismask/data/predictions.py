@@ -1,0 +1,104 @@
+"""Finding the predicted mask for each ground-truth mask."""
+
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from irismask.data.datasets import MANIFEST_NAME, load_dataset
+from irismask.data.images import IMAGE_SUFFIXES
+from irismask.data.manifests import read_sides, relative_name
+from irismask.data.pairing import list_pictures, name_some, pair, separate
+from irismask.errors import IrisMaskError, UsageError
+
+
+@dataclass(frozen=True)
+class Match:
+    name: str
+    predicted: Path | None
+    truth: Path
+
+
+@dataclass(frozen=True)
+class _Truth:
+    path: Path
+    name: PurePath
+    """Its image's path where a manifest gives one, else its own."""
+    mask_name: PurePath
+
+
+def match_predictions(predicted: Path, truth: Path, split: Path | None = None) -> list[Match]:
+    """One match for each truth, or for each of a split's test images. Predictions without a truth are passed over."""
+    for path in (predicted, truth):
+        if not path.exists():
+            raise UsageError(f"{path} is not there. Give a mask, or a folder of masks.")
+    if predicted.is_file() and _is_picture(truth) and split is None:
+        return [Match(truth.name, predicted, truth)]
+    truths = _list_truths(truth)
+    folder, predictions = _list_predictions(predicted)
+    found = _assign(predictions, truths)
+    scored = _test_truths(split, truths, truth) if split else truths
+    if not any(item in found for item in scored):
+        raise IrisMaskError(
+            f"No prediction in {predicted}, such as {predictions[0]}, is named after a{' test' if split else 'n'} "
+            f"image or mask in {truth}, such as {scored[0].name}. Name each prediction after its image or its mask."
+        )
+    return [Match(item.name.as_posix(), folder / found[item] if item in found else None, item.path) for item in scored]
+
+
+def _list_truths(source: Path) -> list[_Truth]:
+    if _is_picture(source):
+        return [_Truth(source, PurePath(source.name), PurePath(source.name))]
+    if source.is_file() or (source / MANIFEST_NAME).is_file():
+        dataset = load_dataset(str(source.absolute()), source.parent)
+        return [
+            _Truth(sample.mask, relative_name(sample.image, dataset.root), relative_name(sample.mask, dataset.root))
+            for sample in dataset.samples
+        ]
+    unmarked, masks = separate(_list_some_pictures(source))
+    return [_Truth(source / mask, mask, mask) for mask in masks or unmarked]
+
+
+def _list_predictions(source: Path) -> tuple[Path, list[PurePath]]:
+    if source.is_file():
+        return source.parent, [PurePath(source.name)]
+    folder = source / "masks" if (source / "masks").is_dir() else source
+    files = _list_some_pictures(folder)
+    if (folder.absolute().parent / "results.csv").is_file():
+        # Run on a whole dataset, `irismask segment` also segments the masks.
+        files = separate(files)[0] or files
+    return folder, files
+
+
+def _test_truths(split: Path, truths: list[_Truth], source: Path) -> list[_Truth]:
+    rows = {row.mask or row.image: row for row in read_sides(split).values()}
+    assigned = _assign(list(rows), truths, masks_first=any(row.mask for row in rows.values()))
+    found = {name: item for item, name in assigned.items()}
+    test = [name for name, row in rows.items() if row.side == "test"]
+    if not test:
+        raise IrisMaskError(f"No image has the split 'test' in {split}. Mark the images to score as test.")
+    if missing := [name for name in test if name not in found]:
+        raise IrisMaskError(
+            f"{split} lists {name_some(missing)} for testing, but {source} has no such ground truth. "
+            "Give the dataset that the split was made for."
+        )
+    return [found[name] for name in test]
+
+
+def _assign(names: list[PurePath], truths: list[_Truth], *, masks_first: bool = False) -> dict[_Truth, PurePath]:
+    """The names follow either the images or the masks: take the reading that explains more of them."""
+    readings = [{item.name: item for item in truths}, {item.mask_name: item for item in truths}]
+    best: dict[_Truth, PurePath] = {}
+    for reading in reversed(readings) if masks_first else readings:
+        if len(best) < min(len(names), len(truths)):
+            assigned = {reading[partner]: name for name, partner in pair(names, list(reading)).items()}
+            best = max(best, assigned, key=len)
+    return best
+
+
+def _list_some_pictures(folder: Path) -> list[PurePath]:
+    if files := list_pictures(folder):
+        return files
+    raise IrisMaskError(f"{folder} holds no masks. Give a folder of PNG, TIFF or other image files.")
+
+
+def _is_picture(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() in IMAGE_SUFFIXES

@@ -1,0 +1,143 @@
+"""Dividing a dataset into training and test images, and keeping the division as CSV. No seed plays a part."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from irismask.data.catalogue import recognise_naming
+from irismask.data.datasets import Dataset, Sample
+from irismask.data.images import content_digest, natural_key
+from irismask.data.manifests import Side, locate, read_rows, read_sides, relative_name
+from irismask.data.pairing import name_some, pair
+from irismask.errors import IrisMaskError, UsageError
+from irismask.files import write_csv
+
+FOLDS = 5
+_MIN_SIDE_SHARE = 1 / 6
+
+
+@dataclass(frozen=True)
+class Split:
+    train: tuple[Sample, ...]
+    test: tuple[Sample, ...]
+    by_subject: bool
+    rule: str
+
+
+def default_split(dataset: Dataset) -> Split:
+    """The one test set that serves every model: the manifest's, the set's fixed one, or else the last fifth."""
+    if dataset.listed_sides:
+        return _split_as_listed(dataset, dataset.listed_sides, "the manifest")
+    if fixed := _fixed_split(dataset):
+        return fixed
+    groups = _inseparable_groups(dataset, at_least=2)
+    test = groups[-max(1, round(len(groups) / FOLDS)) :]
+    if first_subject := test[0][0].subject:
+        rule = f"By subject: the last fifth of the subjects, from {first_subject} on, are the test set."
+    else:
+        rule = "By image, as the subjects are unknown: a fixed fifth of the images are the test set."
+    return _hold_out(dataset, test, rule)
+
+
+def fold_split(dataset: Dataset, fold: int) -> Split:
+    """One of five splits whose test sets are disjoint and together cover the dataset."""
+    if not 1 <= fold <= FOLDS:
+        raise UsageError(f"There is no fold {fold}. Give --fold a number from 1 to {FOLDS}.")
+    groups = _inseparable_groups(dataset, at_least=FOLDS)
+    test = groups[len(groups) * (fold - 1) // FOLDS : len(groups) * fold // FOLDS]
+    unit = "subject" if test[0][0].subject else "image, as the subjects are unknown"
+    return _hold_out(dataset, test, f"By {unit}: fold {fold} of {FOLDS} is the test set.")
+
+
+def user_split(path: Path, dataset: Dataset) -> Split:
+    """Divide the dataset as a file with the columns image and split says. Images that it does not list are unused."""
+    listed = read_sides(path)
+    images = {relative_name(sample.image, dataset.root): sample.image for sample in dataset.samples}
+    exact = {name: relative_name(locate(dataset.root, name), dataset.root) for name in listed}
+    found = pair([name for name in listed if exact[name] not in images], list(images))
+    found |= {name: image for name, image in exact.items() if image in images}
+    if unknown := [name for name in listed if name not in found]:
+        raise IrisMaskError(
+            f"{path} lists {name_some(unknown)}, which {dataset.name} does not have. "
+            f"Give --split a file that names images as in {next(iter(images)).as_posix()}, saved as CSV in UTF-8."
+        )
+    sides: dict[Path, Side] = {}
+    for name, row in listed.items():
+        assert row.side
+        if sides.setdefault(images[found[name]], row.side) != row.side:
+            raise row.on_both_sides()
+    return _split_as_listed(dataset, sides, path.name)
+
+
+def write_split(path: Path, split: Split, root: Path) -> None:
+    rows = (
+        {
+            "image": relative_name(sample.image, root).as_posix(),
+            "mask": relative_name(sample.mask, root).as_posix(),
+            "subject": sample.subject,
+            "split": side,
+        }
+        for side, samples in (("train", split.train), ("test", split.test))
+        for sample in samples
+    )
+    write_csv(path, ("image", "mask", "subject", "split"), rows)
+
+
+def read_split(path: Path, root: Path) -> Split:
+    """Read what `write_split` wrote, for a dataset that now lies at `root`."""
+    samples: defaultdict[Side | None, list[Sample]] = defaultdict(list)
+    for row in read_rows(path, required=("image", "mask", "split")):
+        assert row.mask
+        samples[row.side].append(Sample(locate(root, row.image), locate(root, row.mask), row.subject))
+    return _make_split(samples["train"], samples["test"], f"As listed in {path.name}.")
+
+
+def _fixed_split(dataset: Dataset) -> Split | None:
+    images: list[PurePath] = [sample.image for sample in dataset.samples]
+    naming = recognise_naming(dataset.name, images)
+    if not naming or naming.first_test is None:
+        return None
+    fields = [naming.fields(image) or {} for image in images]
+    numbers = [int(field.get("subject") or field["number"]) for field in fields]
+    test_share = sum(number >= naming.first_test for number in set(numbers)) / len(set(numbers))
+    if not _MIN_SIDE_SHARE <= test_share <= 1 - _MIN_SIDE_SHARE:  # A partial copy may lack most of one side.
+        return None
+    test = [sample for sample, number in zip(dataset.samples, numbers, strict=True) if number >= naming.first_test]
+    unit = "By subject: subjects" if "subject" in fields[0] else "By image, as the subjects are unknown: numbers"
+    return _hold_out(dataset, [test], f"{unit} above {naming.first_test - 1} are the test set.")
+
+
+def _inseparable_groups(dataset: Dataset, at_least: int) -> list[list[Sample]]:
+    """Each subject's samples, in the subjects' order. Without subjects, identical images, shuffled by their digests."""
+    by_subject = all(sample.subject for sample in dataset.samples)
+    groups = defaultdict(list)
+    for sample in dataset.samples:
+        groups[natural_key(sample.subject or "") if by_subject else (content_digest(sample.image),)].append(sample)
+    if len(groups) < at_least:
+        raise IrisMaskError(
+            f"This split needs at least {at_least} different {'subjects' if by_subject else 'images'}, "
+            f"and {dataset.name} has {len(groups)}. Add more, or divide the images yourself with --split FILE."
+        )
+    return [groups[key] for key in sorted(groups)]
+
+
+def _hold_out(dataset: Dataset, groups: Iterable[list[Sample]], rule: str) -> Split:
+    held_out = {sample for group in groups for sample in group}
+    train = [sample for sample in dataset.samples if sample not in held_out]
+    return _make_split(train, [sample for sample in dataset.samples if sample in held_out], rule)
+
+
+def _split_as_listed(dataset: Dataset, sides: Mapping[Path, Side], source: str) -> Split:
+    train, test = ([s for s in dataset.samples if sides.get(s.image) == side] for side in ("train", "test"))
+    if not train or not test:
+        raise IrisMaskError(
+            f"No image has the split '{'test' if train else 'train'}' in {source}. Mark some as train and some as test."
+        )
+    unused = len(dataset.samples) - len(train) - len(test)
+    return _make_split(train, test, f"As listed in {source}{f', which leaves out {unused:,}' if unused else ''}.")
+
+
+def _make_split(train: Collection[Sample], test: Collection[Sample], rule: str) -> Split:
+    trained, tested = {sample.subject for sample in train}, {sample.subject for sample in test}
+    return Split(tuple(train), tuple(test), None not in trained | tested and trained.isdisjoint(tested), rule)
