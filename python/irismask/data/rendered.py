@@ -1,0 +1,51 @@
+"""Rendered eyes with exact masks, for the demo and the tests. They show nobody, so they may be published."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.data.anatomy import Circle, draw_person, draw_pose
+from irismask.data.datasets import MANIFEST_NAME
+from irismask.data.frames import Size
+from irismask.data.images import write_png
+from irismask.data.painting import paint_eye
+from irismask.files import write_csv
+
+DEFAULT_SIZE = Size(320, 240)
+
+
+@dataclass(frozen=True)
+class RenderedEye:
+    image: NDArray[np.uint8]
+    mask: NDArray[np.bool_]
+    """Inside the limbus, outside the pupil and between the lids."""
+    pupil: Circle
+    limbus: Circle
+
+
+def render_eye(seed: int, size: Size = DEFAULT_SIZE, subject: int | None = None) -> RenderedEye:
+    """`subject` fixes the iris's pattern, the shades and the lashes. `seed` decides the rest, or all without it."""
+    person = draw_person(np.random.default_rng([0, seed] if subject is None else [1, subject]))
+    rng = np.random.default_rng([2, seed])
+    pose = draw_pose(rng, person, size)
+    image, mask = paint_eye(rng, person, pose, size)
+    return RenderedEye(image, mask, pose.pupil, pose.limbus)
+
+
+def write_rendered_dataset(
+    folder: Path, subjects: int, images_per_subject: int, size: Size = DEFAULT_SIZE, seed: int = 0
+) -> None:
+    """Write images/, masks/ and, last, manifest.csv. Each seed has subjects of its own."""
+    rng = np.random.default_rng(seed)
+    rows = []
+    for subject in range(1, subjects + 1):
+        person = int(rng.integers(2**63))
+        for number in range(1, images_per_subject + 1):
+            eye = render_eye(int(rng.integers(2**63)), size, person)
+            name = f"s{subject:03d}_{number:02d}.png"
+            write_png(folder / "images" / name, eye.image)
+            write_png(folder / "masks" / name, eye.mask * np.uint8(255))
+            rows.append({"image": f"images/{name}", "mask": f"masks/{name}", "subject": f"s{subject:03d}"})
+    write_csv(folder / MANIFEST_NAME, ("image", "mask", "subject"), rows)
