@@ -139,8 +139,8 @@ def _read_folder(folder: Path, known: KnownSet | None) -> list[Sample]:
     images, masks = separate([file for file in files if not known or known.includes(file)])
     if images and not masks:
         raise IrisMaskError(
-            f"{folder} holds images, such as {images[0]}, but no masks. Put them in a folder masks/ under their "
-            "images' names, or list the pairs in a CSV manifest with the columns image and mask."
+            f"{folder} holds pictures, such as {images[0]}, but not both images and masks. Put them in the folders "
+            "images/ and masks/ under the same names, or list them in a CSV manifest with the columns image and mask."
         )
     pairs = pair(images, masks)
     unlabelled = [image for image in images if image not in pairs]

@@ -42,7 +42,8 @@ def read_image(path: Path) -> NDArray[np.uint8]:
 def decode(path: Path) -> Image.Image:
     """Load a file's first frame, upright."""
     try:
-        with Image.open(path, formats=list(_SUFFIXES_BY_FORMAT)) as picture:
+        # Given a path, Pillow maps plain TIFFs into memory and scrambles those with an orientation tag.
+        with path.open("rb") as file, Image.open(file, formats=list(_SUFFIXES_BY_FORMAT)) as picture:
             picture.load()
             ImageOps.exif_transpose(picture, in_place=True)
             return picture

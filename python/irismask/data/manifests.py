@@ -47,12 +47,14 @@ class Row:
 def read_rows(path: Path, required: Sequence[str]) -> list[Row]:
     """Read the columns image, mask, subject and split. Each is either filled in every row or in none."""
     try:
-        lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
-        records = dict(_records(path, lines, required))
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            records = dict(_records(path, file.readlines(), required))
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}). Give the path of a CSV file.") from error
     except csv.Error as error:
-        raise IrisMaskError(f"{path} is not a CSV file ({error}). Save it as CSV in UTF-8.") from error
+        raise IrisMaskError(
+            f"{path} is not valid CSV ({error}). Check its quotation marks, and save it as CSV."
+        ) from error
     if not records:
         raise IrisMaskError(f"{path} lists no images. Add a row for each, below the header.")
     in_use = [name for name in _HEADINGS if name in required or any(name in cells for cells in records.values())]
@@ -80,7 +82,8 @@ def relative_name(path: Path, root: Path) -> PurePath:
 
 def _records(path: Path, lines: list[str], required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     header_index, delimiter, columns = _find_header(path, lines, required)
-    reader = csv.reader(lines[header_index + 1 :], delimiter=delimiter, skipinitialspace=True)
+    # Strict, or a quotation mark that is never closed would swallow the rows below it.
+    reader = csv.reader(lines[header_index + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
     for cells in reader:
         filled = [cell.strip() for cell in cells if cell.strip()]
         is_comment = len(filled) == 1 and filled[0].startswith("#")
@@ -108,7 +111,7 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple
 
 
 def _columns_named(cells: list[str]) -> list[str | None]:
-    words = (re.sub(r"[\W_]", "", cell.lower()) for cell in cells)
+    words = (re.sub(r"[\s_.#-]", "", cell.lower()) for cell in cells)
     return [next((name for name, heading in _HEADINGS.items() if re.fullmatch(heading, word)), None) for word in words]
 
 
@@ -117,6 +120,6 @@ def _to_row(place: str, cells: dict[str, str], in_use: list[str]) -> Row:
         raise IrisMaskError(f"{place}, has no {empty[0]}. Fill it in, or remove the row.")
     side = cells.get("split")
     if side and side.lower() not in _SIDES:
-        raise IrisMaskError(f"{place}, has the split '{side}'. Write train or test.")
+        raise IrisMaskError(f"{place}, has the split {side!r}. Write train or test.")
     paths = {name: PurePath(cells[name].replace("\\", "/")) for name in ("image", "mask") if name in cells}
     return Row(place, paths["image"], paths.get("mask"), cells.get("subject"), _SIDES[side.lower()] if side else None)

@@ -59,14 +59,19 @@ def looks_inverted(mask: NDArray[np.bool_]) -> bool:
 
 def _read_levels(path: Path) -> NDArray[np.uint8]:
     picture = decode(path)
+    if picture.mode == "P" and _numbers_classes(picture):
+        return np.array(picture)
     pixels = pixels_of(picture, path)
     levels = pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
-    if picture.mode == "P" and pixels.ndim == 3:
-        # Labelling tools number the classes from a dark 0, and colour them only for display.
-        indices = np.array(picture)
-        if indices.flat[levels.argmin()] == 0:
-            return indices
     return _without_transparent_parts(levels, picture) if picture.has_transparency_data else levels
+
+
+def _numbers_classes(picture: Image.Image) -> bool:
+    """Labelling tools number the classes from a dark 0, and use the palette only to show them in colour."""
+    palette = np.array(picture.getpalette()).reshape(-1, 3)
+    brightness = palette.sum(axis=1)
+    used = np.array(picture.histogram()[: len(palette)]) > 0
+    return bool(np.ptp(palette, axis=1).any() and (brightness[used] >= brightness[0]).all())
 
 
 def _without_transparent_parts(levels: NDArray[np.uint8], picture: Image.Image) -> NDArray[np.uint8]:
@@ -89,7 +94,8 @@ def _has_two_tones(levels: NDArray[np.uint8], values: list[int]) -> bool:
     low, high = values[0], values[-1]
     if high - low < _MIN_CONTRAST:
         return False
-    margin = (high - low) // 4 if len(values) > _MAX_CLASSES else 0
+    is_lossy = len(values) > _MAX_CLASSES or {low + 1, high - 1} <= set(values)
+    margin = (high - low) // 4 if is_lossy else 0
     between = (levels > low + margin) & (levels < high - margin)
     flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, _PLATEAU) == 0
     return bool(between.mean() < _MAX_EDGE_SHARE and not (between & flat).any())

@@ -8,7 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -19,8 +19,8 @@ from irismask.errors import IrisMaskError
 _MASK_WORD = r"(?:masks?|labels?|gt|(?:ground[ _-]?)?truths?|annotations?|seg|segmentations?|pred|predictions?)"
 _IMAGE_WORD = r"(?:images?|imgs?)"
 _GAP = r"[ _.-]"
-_MASK_AFFIX = re.compile(rf"^(?:operator[a-z]|{_MASK_WORD})(?:{_GAP}+|(?=\d))|(?:{_GAP}+|(?<=\d)){_MASK_WORD}$")
-_IMAGE_AFFIX = re.compile(rf"^{_IMAGE_WORD}(?:{_GAP}+|(?=\d))|(?:{_GAP}+|(?<=\d)){_IMAGE_WORD}$")
+_MASK_AFFIX = re.compile(rf"^(?:operator[a-z]|{_MASK_WORD})(?:{_GAP}+|(?=\d)|$)|(?:{_GAP}+|(?<=\d)){_MASK_WORD}$")
+_IMAGE_AFFIX = re.compile(rf"^{_IMAGE_WORD}(?:{_GAP}+|(?=\d)|$)|(?:{_GAP}+|(?<=\d)){_IMAGE_WORD}$")
 _LETTER_M = re.compile(rf"(?<=\d){_GAP}?m$")
 _MASK_FOLDER = re.compile(rf"(?<![a-z]){_MASK_WORD}(?![a-z])|annot$")  # SegNet has train/ and trainannot/.
 _IMAGE_FOLDER = re.compile(rf"(?<![a-z]){_IMAGE_WORD}(?![a-z])")
@@ -38,7 +38,9 @@ def list_pictures(folder: Path) -> list[PurePath]:
 
 def separate(files: Sequence[PurePath]) -> tuple[list[PurePath], list[PurePath]]:
     """Return the images and the masks."""
-    masks = [file for file in files if _is_marked_as_mask(file)] or _masks_ending_in_m(files)
+    # A folder that holds everything, such as "Iris segmentation", tells no file from another.
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*(f.parts[:-1] for f in files), strict=False))))
+    masks = [file for file in files if _is_marked_as_mask(file, shared)] or _masks_ending_in_m(files)
     marked = set(masks)
     images = [file for file in files if file not in marked]
     # IRISSEG-EP has a second operator's masks for some images.
@@ -112,10 +114,10 @@ def _naming_with_respelled_masks(paths: Sequence[PurePath]) -> Naming | None:
     return None
 
 
-def _is_marked_as_mask(path: PurePath) -> bool:
+def _is_marked_as_mask(path: PurePath, shared_folders: int) -> bool:
     if _MASK_AFFIX.search(_stem(path)):
         return True
-    for folder in map(_fold, reversed(path.parts[:-1])):
+    for folder in map(_fold, reversed(path.parts[shared_folders:-1])):
         says_masks, says_images = bool(_MASK_FOLDER.search(folder)), bool(_IMAGE_FOLDER.search(folder))
         if says_masks != says_images:
             return says_masks
