@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from irismask.data.catalogue import KNOWN_SETS
 from irismask.data.datasets import Sample, check_dataset, load_dataset
 from irismask.data.images import write_png

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from irismask.data.frames import Size, resize_mask, to_blob
 from irismask.errors import UsageError
 

@@ -2,9 +2,10 @@ import struct
 
 import numpy as np
 import pytest
+from PIL import Image
+
 from irismask.data.images import as_image, find_images, read_image, write_png
 from irismask.errors import IrisMaskError
-from PIL import Image
 
 GREY = np.arange(256, dtype=np.uint8).reshape(8, 32)
 COLOUR = np.dstack([GREY, 255 - GREY, GREY // 2])

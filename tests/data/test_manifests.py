@@ -1,4 +1,5 @@
 import pytest
+
 from irismask.data.datasets import Sample, load_dataset
 from irismask.errors import IrisMaskError
 

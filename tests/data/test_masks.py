@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from PIL import Image, ImageFilter
+
 from irismask.data.masks import read_mask, read_prediction
 from irismask.errors import IrisMaskError
-from PIL import Image, ImageFilter
 
 
 def grey(values):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from irismask.caffeio.records import read_records
 from irismask.data.datasets import load_dataset
 from irismask.data.frames import Size

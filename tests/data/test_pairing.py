@@ -1,6 +1,7 @@
 from pathlib import PurePath
 
 import pytest
+
 from irismask.data.pairing import pair, separate
 from irismask.errors import IrisMaskError
 

@@ -1,4 +1,5 @@
 import pytest
+
 from irismask.data.predictions import Match, match_predictions
 from irismask.errors import IrisMaskError, UsageError
 

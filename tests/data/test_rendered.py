@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from irismask.data.datasets import check_dataset, load_dataset
 from irismask.data.frames import Size
 from irismask.data.rendered import render_eye, write_rendered_dataset

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from irismask.data.datasets import Dataset, Sample, load_dataset
 from irismask.data.splits import default_split, fold_split, read_split, user_split, write_split
 from irismask.errors import IrisMaskError, UsageError

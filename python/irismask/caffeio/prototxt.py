@@ -39,4 +39,4 @@ def _read(path: Path, message: _M, strict: bool) -> _M:
 def to_text(message: Message) -> str:
     """Caffe's text format, with each of a layer's parameter blocks on one line."""
     text = text_format.MessageToString(message)
-    return re.sub(r"^  \w+ \{\n.*?^  \}$", lambda block: "  " + " ".join(block[0].split()), text, flags=re.M | re.S)
+    return re.sub(r"^  \w+ \{\n.*?^  \}$", lambda block: re.sub(r"\n *", " ", block[0]), text, flags=re.M | re.S)

@@ -33,13 +33,13 @@ def write_records(folder: Path, records: Iterable[NDArray[np.uint8]]) -> None:
 
 def read_records(folder: Path, start: int = 0, *, repeat: bool = False) -> Iterator[NDArray[np.uint8]]:
     """Yield the arrays from number `start` on. With `repeat`, go round for ever as Caffe does."""
-    with _open(folder) as database, database.begin(buffers=True) as transaction:
-        keys = [bytes(key) for key in transaction.cursor().iternext(values=False)]
+    with _open(folder) as database, database.begin() as transaction:
+        keys = list(transaction.cursor().iternext(values=False))
         if not keys:
             raise IrisMaskError(f"The LMDB {folder} is empty. Delete it and prepare the run again.")
         number = start
         while repeat or number < len(keys):
-            yield _decode(bytes(transaction.get(keys[number % len(keys)])), folder)
+            yield _decode(transaction.get(keys[number % len(keys)], b""), folder)
             number += 1
 
 

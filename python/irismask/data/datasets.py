@@ -55,19 +55,24 @@ class Dataset:
         return self.full_count is not None and len(self.samples) < self.full_count
 
 
+def dataset_name(name_or_path: str) -> str:
+    """A known set's name, a folder's name or a manifest's stem. The files need not be there."""
+    if name_or_path.lower() in KNOWN_SETS:
+        return name_or_path.lower()
+    path = Path(name_or_path).expanduser().resolve()
+    return path.stem if path.suffix.lower() in (".csv", ".tsv", ".txt") else path.name
+
+
 def load_dataset(
     name_or_path: str, data_dir: Path, *, iris_value: int | None = None, subject_pattern: str | None = None
 ) -> Dataset:
     """Find and pair a dataset's files without opening the pictures, which `check_dataset` does."""
     if iris_value is not None and not 0 <= iris_value <= 255:
         raise UsageError(f"--iris-value is {iris_value}, but masks are read as values from 0 to 255 (white).")
-    name = name_or_path.lower()
-    known = KNOWN_SETS.get(name)
+    name, known = dataset_name(name_or_path), KNOWN_SETS.get(name_or_path.lower())
     source = (_find_known(name, known, data_dir) if known else _find_own(name_or_path, data_dir)).resolve()
     manifest = source if source.is_file() else source / MANIFEST_NAME
     samples, sides = _read_manifest(manifest, known) if manifest.is_file() else (_read_folder(source, known), {})
-    if not known:
-        name = source.stem if source.is_file() else source.name
     if not samples:
         raise IrisMaskError(f"{source} holds none of the images that {name} uses. Add them, or give the folder's path.")
     return Dataset(

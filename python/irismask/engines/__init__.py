@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 ENGINES = ("caffe", "torch")
 
 
-def load_engine(name: str, *, mixed_precision: bool = False) -> "Engine":
+def load_engine(name: str, *, mixed_precision: bool = False, rewrites: bool = True) -> "Engine":
     if name == "caffe":
         from irismask.engines.caffe.engine import CaffeEngine
 
@@ -23,5 +23,5 @@ def load_engine(name: str, *, mixed_precision: bool = False) -> "Engine":
             raise IrisMaskError("The torch engine needs PyTorch. In irismask's folder, run: pip install '.[torch]'")
         from irismask.engines.torch.engine import TorchEngine
 
-        return TorchEngine(precision="mixed" if mixed_precision else "float32")
+        return TorchEngine(rewrites=rewrites, precision="mixed" if mixed_precision else "float32")
     raise UsageError(f"There is no engine named {name!r}. Choose one of: {', '.join(ENGINES)}.")

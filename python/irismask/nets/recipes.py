@@ -1,7 +1,7 @@
 """The nets by name, each with its paper's training recipe."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from irismask.errors import UsageError
 from irismask.nets import segnet
@@ -31,8 +31,12 @@ RECIPES = {
 }
 
 
-def find_recipe(name: str) -> Recipe:
-    try:
-        return RECIPES[name.lower().replace("-", "_")]
-    except KeyError:
-        raise UsageError(f"There is no net named {name!r}. Choose one of: {', '.join(RECIPES)}.") from None
+def find_recipe(name: str, *, last_batch_norm: bool = False) -> Recipe:
+    recipe = RECIPES.get(name.lower().replace("-", "_"))
+    if recipe is None:
+        raise UsageError(f"There is no net named {name!r}. Choose one of: {', '.join(RECIPES)}.")
+    if not last_batch_norm:
+        return recipe
+    if recipe.layers is not segnet.original:
+        raise UsageError(f"--last-batch-norm is for the net `original`. Leave it out for {recipe.name}.")
+    return replace(recipe, layers=segnet.original_with_last_batch_norm)

@@ -34,8 +34,8 @@ def bayesian_basic(net: NetBuilder, image: Blob) -> Blob:
     return basic(net, image, dropout_stages=(3, 4), classifier="dense_softmax_inner_prod")
 
 
-def original(net: NetBuilder, image: Blob, *, last_batch_norm: bool = False) -> Blob:
-    """SegNet: VGG-16's convolutions and their mirror image. The paper's Table 1 lists a last BN that SegNet lacks."""
+def original(net: NetBuilder, image: Blob) -> Blob:
+    """SegNet: VGG-16's convolutions and their mirror image."""
 
     def unit(name: str, x: Blob, channels: int) -> Blob:
         return net.relu(f"relu{name}", net.conv_bn(f"conv{name}", x, channels=channels, kernel=3, shift_decay=0))
@@ -52,5 +52,9 @@ def original(net: NetBuilder, image: Blob, *, last_batch_norm: bool = False) -> 
             x = unit(f"{stage}_{number}_D", x, channels)
         if stage > 1:
             x = unit(f"{stage}_1_D", x, switches[stage - 1].source.channels)
-    x = net.conv("conv1_1_D", x, channels=CLASSES, kernel=3)
-    return net.batch_norm("conv1_1_D", x, shift_decay=0) if last_batch_norm else x
+    return net.conv("conv1_1_D", x, channels=CLASSES, kernel=3)
+
+
+def original_with_last_batch_norm(net: NetBuilder, image: Blob) -> Blob:
+    """Original as the paper's Table 1 prints it, with a BN after the last convolution that SegNet lacks."""
+    return net.batch_norm("conv1_1_D", original(net, image), shift_decay=0)

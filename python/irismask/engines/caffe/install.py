@@ -39,12 +39,10 @@ def install_caffe() -> Path:
 async def _download(prefix: Path) -> None:
     import rattler
 
-    channels, platforms = ["conda-forge"], ["linux-64", "noarch"]
+    channels = ["conda-forge"]
     gateway = rattler.Gateway()
-    found = await gateway.query(channels, platforms, [_CAFFE], recursive=False)
+    found = await gateway.query(channels, ["linux-64"], [_CAFFE], recursive=False)
     caffe = next(record for records in found for record in records)
     specs = [spec for spec in caffe.depends if spec.split()[0] not in _LEFT_OUT] + _ADDED
-    records = await rattler.solve(
-        channels, specs, gateway=gateway, platforms=platforms, virtual_packages=rattler.VirtualPackage.detect()
-    )
+    records = await rattler.solve(channels, specs, gateway=gateway, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install([*records, caffe], prefix, show_progress=False)

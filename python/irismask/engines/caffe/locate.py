@@ -33,15 +33,20 @@ def require_supported_platform() -> None:
         )
 
 
-def find_caffe() -> CaffeInstall:
+def find_binary() -> Path | None:
     """Look at IRISMASK_CAFFE, then for irismask's own install, then on PATH."""
     if os.environ.get("IRISMASK_CAFFE"):
-        binary = _named_program("IRISMASK_CAFFE")
-    elif (managed_prefix() / INSTALLED_MARK).exists():
-        binary = managed_prefix() / "bin" / "caffe"
-    elif on_path := shutil.which("caffe"):
-        binary = Path(on_path).absolute()
-    else:
+        return _named_program("IRISMASK_CAFFE")
+    if (managed_prefix() / INSTALLED_MARK).exists():
+        return managed_prefix() / "bin" / "caffe"
+    on_path = shutil.which("caffe")
+    # `make setup` links .venv/bin/caffe to irismask's own install, which counts only once it is whole.
+    return Path(on_path).absolute() if on_path and managed_prefix() not in Path(on_path).resolve().parents else None
+
+
+def find_caffe() -> CaffeInstall:
+    binary = find_binary()
+    if binary is None:
         require_supported_platform()
         raise IrisMaskError(
             "Caffe is not installed. Run `irismask setup-caffe`, or set IRISMASK_CAFFE to your own `caffe` binary."

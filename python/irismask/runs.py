@@ -1,0 +1,189 @@
+"""The run folder: Caffe's files, and the record that describes them. docs/runs.md gives the format."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from irismask.caffeio.prototxt import read_solver
+from irismask.caffeio.weights import Weights, all_finite, read_weights
+from irismask.errors import IrisMaskError, UsageError
+from irismask.files import write_json
+
+FORMAT_VERSION = 1
+RECORD = "run.json"
+SOLVER = "solver.prototxt"
+TRAIN_NET = "train.prototxt"
+DEPLOY_NET = "deploy.prototxt"
+WEIGHTS = "weights.caffemodel"
+LMDB = "train.lmdb"
+SPLIT = "split.csv"
+LOG = "train.log"
+SNAPSHOTS = "snapshots"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a training was asked to be. A run continues only under the settings that it began with."""
+
+    net: str
+    dataset: str
+    size: str
+    iterations: int
+    seed: int
+    fold: int | None
+    iris_value: int | None
+    stop_loss: float | None
+    last_batch_norm: bool
+
+
+@dataclass(frozen=True)
+class DataRecord:
+    root: str | None
+    """Where the paths in split.csv start. A published model leaves it out."""
+    known: bool
+    partial: bool
+    colour: bool
+    split: str
+    standard_split: bool
+    by_subject: bool
+    train_images: int
+    test_images: int
+    train_subjects: list[str]
+    fingerprint: str
+    class_weights: list[float]
+
+
+@dataclass(frozen=True)
+class Stint:
+    """An unbroken stretch of training."""
+
+    engine: str
+    description: str
+    processor: str
+    start: int
+    end: int
+    seconds: float
+
+
+@dataclass
+class Record:
+    settings: Settings
+    data: DataRecord
+    preprocessing: str
+    versions: dict[str, str]
+    generated: dict[str, str]
+    """The SHA-256 of each prototxt as it was generated, which shows a user's edits."""
+    departures: list[str]
+    stints: list[Stint] = field(default_factory=list)
+    finished_at: int | None = None
+    statistics: str = "own"
+
+
+class Checkpoint(NamedTuple):
+    path: Path
+    iteration: int
+    weights: Weights
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    record: Record
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        path = folder / RECORD
+        if not path.is_file():
+            raise UsageError(
+                f"{folder} is not a run: it has no {RECORD}. Make one with `make train` or `make prepare`."
+            )
+        try:
+            stored = json.loads(path.read_bytes())
+            if (version := stored.pop("format_version")) > FORMAT_VERSION:
+                raise IrisMaskError(f"{folder} has format {version}, from a later irismask. Upgrade irismask.")
+            stored["settings"] = Settings(**stored["settings"])
+            stored["data"] = DataRecord(**stored["data"])
+            stored["stints"] = [Stint(**stint) for stint in stored["stints"]]
+            return cls(folder, Record(**stored))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise IrisMaskError(f"{path} is damaged ({error}). Restore it from a copy.") from error
+
+    def save(self) -> None:
+        write_json(self.folder / RECORD, {"format_version": FORMAT_VERSION, **asdict(self.record)})
+
+    @property
+    def finished(self) -> bool:
+        return self.record.finished_at is not None
+
+    @property
+    def engine(self) -> str:
+        """The engine that trained it last. Plain `caffe train` leaves no stint."""
+        return self.record.stints[-1].engine if self.record.stints else "caffe"
+
+    def snapshot_paths(self) -> list[Path]:
+        """The caffemodels where the solver puts them, newest first."""
+        solver = self.folder / SOLVER
+        place = Path(read_solver(solver, strict=False).snapshot_prefix).parent if solver.exists() else SNAPSHOTS
+        found = (self.folder / place).glob("[!.]*_iter_*.caffemodel")
+        return sorted(filter(iteration_of, found), key=iteration_of, reverse=True)
+
+    def snapshots(self) -> Iterator[Checkpoint]:
+        """The snapshots that are whole and finite, newest first. Caffe writes them in place, so a kill can cut one."""
+        for path in self.snapshot_paths():
+            try:
+                weights = read_weights(path)
+            except IrisMaskError:
+                continue
+            if all_finite(weights):
+                yield Checkpoint(path, iteration_of(path), weights)
+
+    def checkpoint(self, snapshot: Path | None = None) -> Checkpoint:
+        """The named snapshot; else the final weights; else, for an unfinished run, its newest snapshot."""
+        if snapshot:
+            path, iteration = snapshot, iteration_of(snapshot)
+        elif self.record.finished_at is not None:
+            path, iteration = self.folder / WEIGHTS, self.record.finished_at
+        elif newest := next(self.snapshots(), None):
+            return newest
+        else:
+            raise IrisMaskError(
+                f"{self.folder} has no usable weights yet. Train it with `make train` or `caffe train`."
+            )
+        weights = read_weights(path)
+        if not all_finite(weights):
+            raise IrisMaskError(f"{path} holds weights that are not finite. Use an earlier snapshot.")
+        return Checkpoint(path, iteration, weights)
+
+
+def open_run_or_snapshot(path: Path) -> tuple[Run, Path | None]:
+    """Open a run given by its folder or by a caffemodel in it. The second value is the snapshot, if one was named."""
+    if path.suffix != ".caffemodel":
+        return Run.open(path), None
+    if not path.is_file():
+        raise UsageError(f"{path} does not exist.")
+    for folder in path.absolute().parents[:2]:
+        if (folder / RECORD).is_file():
+            return Run.open(folder), None if path.name == WEIGHTS else path
+    raise UsageError(f"{path} is not in a run folder. Put it in the {SNAPSHOTS}/ of the run that `make prepare` made.")
+
+
+def iteration_of(snapshot: Path) -> int:
+    found = re.search(r"_iter_(\d+)$", snapshot.stem)
+    return int(found[1]) if found else 0
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other commands from changing a run. The system lifts the lock if this process dies."""
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise IrisMaskError(f"Another irismask command is working on {folder}. Wait for it, or stop it.") from None
+    with lock:
+        yield

@@ -1,0 +1,97 @@
+import ast
+import os
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from irismask.engines.caffe import worker
+from irismask.engines.caffe.gpu import Gpu, usable_gpu
+from irismask.engines.caffe.install import install_caffe
+from irismask.engines.caffe.locate import find_caffe
+from irismask.errors import IrisMaskError
+
+BVLC_IMAGE = "libcublas.so.8.0 => /usr/local/cuda/lib64/libcublas.so.8.0 libcudnn.so.6 => /usr/lib/libcudnn.so.6"
+
+
+@pytest.fixture
+def program(tmp_path, monkeypatch):
+    """Puts programs that print a fixed answer on an otherwise empty PATH, in a home with no Caffe."""
+    for name in ("IRISMASK_CAFFE", "IRISMASK_CAFFE_PYTHON", "CUDA_VISIBLE_DEVICES"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
+    def add(name, answer=""):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho '{answer}'\n")
+        (tmp_path / name).chmod(0o755)
+        return tmp_path / name
+
+    return add
+
+
+def test_without_caffe_the_message_says_how_to_get_it(program):
+    with pytest.raises(IrisMaskError, match="irismask setup-caffe"):
+        find_caffe()
+
+
+@pytest.mark.parametrize(("system", "machine"), [("Darwin", "arm64"), ("Windows", "AMD64"), ("Linux", "aarch64")])
+@pytest.mark.parametrize("action", [find_caffe, install_caffe])
+def test_where_caffe_cannot_be_had_the_message_says_so(program, monkeypatch, system, machine, action):
+    monkeypatch.setattr(platform, "system", lambda: system)
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    with pytest.raises(IrisMaskError, match=f"no prebuilt Caffe for {system} on {machine}.*ENGINE=torch"):
+        action()
+
+
+def test_the_users_own_caffe_is_found(program, monkeypatch):
+    binary, python = program("caffe"), program("python3")
+    assert (find_caffe().binary, find_caffe().python) == (binary, python)
+    monkeypatch.setenv("IRISMASK_CAFFE", str(program("mine")))
+    monkeypatch.setenv("IRISMASK_CAFFE_PYTHON", str(program("python2.7")))
+    assert (find_caffe().binary.name, find_caffe().python.name) == ("mine", "python2.7")
+    monkeypatch.setenv("IRISMASK_CAFFE", "nowhere")
+    with pytest.raises(IrisMaskError, match="IRISMASK_CAFFE is set to nowhere"):
+        find_caffe()
+
+
+@pytest.mark.parametrize(
+    ("libraries", "card", "expected"),
+    [
+        (BVLC_IMAGE, "GTX 1080, 6.1", Gpu("GTX 1080", 6.1)),
+        ("libcublas.so.10", "Tesla T4, 7.5", Gpu("Tesla T4", 7.5)),
+        ("libcublas.so.11", "RTX 3070, 8.6", Gpu("RTX 3070", 8.6)),
+        ("libopenblas.so.0", "A100, 8.0", None),
+        ("libcublas.so.9.2", "", None),
+    ],
+)
+def test_a_gpu_is_used_when_the_build_can(program, libraries, card, expected):
+    program("ldd", libraries), program("nvidia-smi", card)
+    assert usable_gpu(Path("caffe")) == expected
+
+
+@pytest.mark.parametrize(
+    ("card", "message"),
+    [("A100, 8.0", "A100.*too new.*ENGINE=torch"), ("V100, 7.0", "up to Pascal"), ("", "--gpus all")],
+)
+def test_a_gpu_build_that_cannot_run_says_why(program, card, message):
+    program("ldd", BVLC_IMAGE), program("nvidia-smi", card)
+    with pytest.raises(IrisMaskError, match=message):
+        usable_gpu(Path("caffe"))
+
+
+def test_the_pycaffe_side_imports_only_what_caffes_python_has():
+    tree = ast.parse(Path(worker.__file__).read_text(encoding="ascii"))
+    imported = {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
+    imported |= {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
+    assert imported == {"caffe", "json", "numpy", "os", "sys", "typing"}  # typing is for mypy alone
+
+
+def test_the_pycaffe_side_compiles_under_python_2():
+    python2, environment = shutil.which("python2.7"), {**os.environ, "PYENV_VERSION": "2.7"}
+    if not python2 or subprocess.run([python2, "-V"], env=environment, capture_output=True).returncode:
+        pytest.skip("no Python 2.7")
+    script = "import sys; compile(open(sys.argv[1]).read(), 'worker', 'exec')"
+    assert subprocess.run([python2, "-c", script, worker.__file__], env=environment).returncode == 0
