@@ -1,0 +1,1 @@
+"""From images to masks, with any trained model on any engine."""

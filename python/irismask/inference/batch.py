@@ -1,0 +1,98 @@
+"""Segmenting files and folders into an output folder."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from irismask.data.images import find_images, read_image
+from irismask.errors import IrisMaskError, UsageError
+from irismask.files import write_csv
+from irismask.inference.pictures import MASKS, PROBABILITY, UNCERTAINTY, write_result
+from irismask.inference.segmenter import Segmenter
+
+RESULTS = "results.csv"
+UNREADABLE = "unreadable"
+_OUTPUTS = (MASKS, PROBABILITY, UNCERTAINTY, RESULTS)
+_OWNER_MARK = ".irismask"
+
+
+@dataclass(frozen=True)
+class Task:
+    source: Path
+    name: Path
+    """The source's path below the inputs' common folder."""
+    output: Path
+
+
+@dataclass(frozen=True)
+class Row:
+    file: str
+    status: str
+    mask: str = ""
+    iris_pixels: int | None = None
+    note: str = ""
+
+
+def name_outputs(sources: Sequence[Path], base: Path) -> list[Task]:
+    """Name each picture after its source. Two sources that differ only in extension keep it, as in a.jpg.png."""
+    names = [source.relative_to(base) for source in sources]
+    outputs = [name.with_suffix(".png") for name in names]
+    while clashes := [
+        index
+        for uses in [Counter(str(output).lower() for output in outputs)]
+        for index, output in enumerate(outputs)
+        if uses[str(output).lower()] > 1 and output.stem != names[index].name
+    ]:
+        for index in clashes:
+            outputs[index] = Path(f"{names[index]}.png")
+    return list(map(Task, sources, names, outputs))
+
+
+def plan(inputs: Sequence[Path], out: Path) -> list[Task]:
+    """List the images to segment, after making sure that writing to `out` destroys nothing of the user's."""
+    for name in _OUTPUTS:
+        if (out / name).exists() and not (out / _OWNER_MARK).exists():
+            raise UsageError(
+                f"{out / name} was not made by irismask, and would be overwritten. Choose another -o folder."
+            )
+    if missing := [path for path in inputs if not path.exists()]:
+        raise UsageError(f"{missing[0]} does not exist.")
+    inputs = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100 (links keep the names that they were given)
+    found = dict.fromkeys(source for path in inputs for source in (find_images(path) if path.is_dir() else [path]))
+    earlier_outputs = tuple(f"{(out / name).resolve()}{os.sep}" for name in _OUTPUTS)
+    sources = [source for source in found if not str(source.resolve()).startswith(earlier_outputs)]
+    if not sources:
+        raise UsageError(f"There are no images in {', '.join(map(str, inputs))}, leaving aside the outputs in {out}.")
+    return name_outputs(sources, Path(os.path.commonpath([path if path.is_dir() else path.parent for path in inputs])))
+
+
+def segment_files(
+    segmenter: Segmenter, tasks: Sequence[Task], out: Path, *, maps: bool, on_row: Callable[[Row], None]
+) -> None:
+    """Write a mask for each task, and results.csv. A file that cannot be read gets a row that says why."""
+
+    def rows() -> Iterator[dict[str, object]]:
+        for task in tasks:
+            row = _segment_file(segmenter, task, out, maps)
+            on_row(row)
+            yield asdict(row)
+
+    out.mkdir(parents=True, exist_ok=True)
+    (out / _OWNER_MARK).touch()
+    # An earlier table must not outlive the masks that it describes.
+    (out / RESULTS).unlink(missing_ok=True)
+    write_csv(out / RESULTS, [column.name for column in fields(Row)], rows())
+
+
+def _segment_file(segmenter: Segmenter, task: Task, out: Path, maps: bool) -> Row:
+    try:
+        image = read_image(task.source)
+    except IrisMaskError as error:
+        return Row(task.name.as_posix(), UNREADABLE, note=str(error))
+    result = segmenter(image)
+    write_result(out, task.output, result, maps=maps)
+    other_spectrum = image.ndim == 3 and not segmenter.run.record.data.colour
+    note = "a colour image, but the model was trained on grey ones" if other_spectrum else ""
+    return Row(task.name.as_posix(), result.status, (MASKS / task.output).as_posix(), int(result.mask.sum()), note)
