@@ -1,0 +1,91 @@
+# irismask. `make` alone lists the targets.
+
+NET = basic
+DATASET = casia4i
+# Left empty, these take irismask's defaults: data, caffe, 10000, 480x360, runs/NET-DATASET.
+DATA =
+ENGINE =
+ITER =
+SIZE =
+OUT =
+# For your own data; see docs/datasets.md.
+SPLIT =
+FOLD =
+IRIS_VALUE =
+SEED =
+# Any further options of the command, as you would type them.
+ARGS =
+
+PYTHON = python3
+VENV ?= .venv
+EXTRAS ?= [caffe]
+TORCH ?= torch==2.13.0
+
+BIN = $(VENV)/bin
+IRISMASK = $(BIN)/irismask
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
+WANTS_TORCH = $(filter torch,$(or $(ENGINE),$(IRISMASK_ENGINE)))
+ENGINE_SETUP = $(if $(WANTS_TORCH),$(VENV)/.torch,setup)
+
+quote = '$(subst ','\'',$1)'
+option = $(if $2,--$1 $(call quote,$2))
+RUN_OPTIONS = $(strip $(call quote,$(NET)) $(call quote,$(DATASET)) $(call option,data,$(DATA)) $(call option,out,$(OUT)) \
+	$(call option,size,$(SIZE)) $(call option,iterations,$(ITER)) $(call option,split,$(SPLIT)) \
+	$(call option,fold,$(FOLD)) $(call option,iris-value,$(IRIS_VALUE)) $(call option,seed,$(SEED)))
+WHICH_RUN = $(if $(OUT),$(call quote,$(OUT)),$(call option,net,$(NET)) $(call option,dataset,$(DATASET)) $(call option,fold,$(FOLD)))
+
+.PHONY: help demo test setup train evaluate prepare bench prototxt proto
+.NOTPARALLEL:
+
+help:
+	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 16
+
+demo: $(ENGINE_SETUP) ## Train, evaluate and segment on rendered eyes
+	$(BIN)/python tools/render_eyes.py runs/demo-eyes
+	$(IRISMASK) train basic runs/demo-eyes --size 96x72 --iterations 600 --out runs/demo $(call option,engine,$(ENGINE))
+	$(IRISMASK) evaluate runs/demo
+	$(IRISMASK) segment runs/demo-eyes/images --model runs/demo -o runs/demo/segmented
+
+test: setup $(VENV)/.torch $(VENV)/.dev ## Lint, type-check and test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest $(ARGS)
+
+setup: $(VENV)/.irismask ## Only set up: .venv, and Caffe
+	@caffe=$$($(IRISMASK) setup-caffe) && { [ "$$caffe" -ef $(BIN)/caffe ] || ln -sf "$$caffe" $(BIN)/caffe; }
+
+train: $(ENGINE_SETUP) ## Train or resume: NET= DATASET= DATA= ENGINE= ITER= SIZE= OUT=
+	@$(IRISMASK) train $(RUN_OPTIONS) $(call option,engine,$(ENGINE)) $(ARGS)
+
+evaluate: $(if $(ENGINE),$(ENGINE_SETUP),$(VENV)/.irismask) ## Score a run: NET= DATASET=, or OUT=
+	@$(IRISMASK) evaluate $(WHICH_RUN) $(call option,data,$(DATA)) $(call option,engine,$(ENGINE)) $(ARGS)
+
+prepare: $(ENGINE_SETUP) ## Write the LMDB, nets and solver, and print the `caffe train` line
+	@$(IRISMASK) prepare $(RUN_OPTIONS) $(ARGS)
+
+bench: setup $(VENV)/.torch ## Time every net on Caffe and on the torch engine: SIZE=
+	$(BIN)/python tools/bench.py $(call option,size,$(SIZE)) $(ARGS)
+
+prototxt: $(VENV)/.irismask ## Generate prototxt/ and solvers/ again
+	$(BIN)/python tools/write_prototxt.py
+
+# The oldest compiler's output loads in every later protobuf. It needs Python 3.12 or older.
+proto: ## Compile caffe.proto again
+	$(PYTHON) -m venv $(VENV)/protoc
+	$(VENV)/protoc/bin/pip install --quiet grpcio-tools==1.62.3 setuptools
+	$(VENV)/protoc/bin/python -m grpc_tools.protoc -Ipython --python_out=python --pyi_out=python irismask/caffeio/caffe.proto
+
+$(VENV)/.irismask: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "irismask needs Python 3.10 or later. Name one with PYTHON=.")'
+	[ -x $(BIN)/pip ] || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable '.$(EXTRAS)'
+	@touch $@
+
+$(VENV)/.torch: $(VENV)/.irismask
+	$(BIN)/python -c 'import torch' 2>/dev/null || $(INSTALL) $(TORCH)
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.irismask
+	$(INSTALL) --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,3 @@
+from irismask.cli.main import main
+
+main()

@@ -1,0 +1,48 @@
+"""The `irismask` command."""
+
+import sys
+from collections.abc import Callable
+
+import typer
+
+from irismask.cli import masks, setup, training
+from irismask.cli.console import warn
+from irismask.errors import IrisMaskError, UsageError
+
+app = typer.Typer(
+    help="Iris segmentation with Caffe nets.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(masks.segment)
+app.command()(masks.score)
+app.command()(training.train)
+app.command()(training.prepare)
+app.command()(masks.evaluate)
+app.command()(training.finalise)
+app.command()(setup.setup_caffe)
+app.command()(setup.doctor)
+
+
+def _run(commands: typer.Typer) -> None:
+    """Run a command line, printing failures without a traceback. Wrong usage exits with 2, other failures with 1."""
+    try:
+        commands()
+    except IrisMaskError as error:
+        warn(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        warn(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(1)
+
+
+def main() -> None:
+    _run(app)
+
+
+def run_script(command: Callable[..., None]) -> None:
+    """Run one function as a command line of its own, for the scripts in tools/."""
+    script = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    script.command()(command)
+    _run(script)

@@ -1,0 +1,42 @@
+"""The commands that look after the installation: setup-caffe and doctor."""
+
+import platform
+from importlib.metadata import version
+
+import typer
+
+from irismask.cli.console import output, say
+from irismask.engines import ENGINES
+from irismask.errors import IrisMaskError
+
+
+def setup_caffe() -> None:
+    """Install Caffe 1.0 for the CPU from conda-forge, unless there is a Caffe already. Prints the binary's path."""
+    from irismask.engines.caffe.install import install_caffe
+    from irismask.engines.caffe.locate import find_binary, managed_prefix, require_supported_platform
+
+    if find_binary() is None:
+        require_supported_platform()
+        say(f"Installing Caffe into {managed_prefix()} (1.7 GB, about a minute).")
+        install_caffe()
+    output.print(str(find_binary()))
+
+
+def doctor() -> None:
+    """Say what is installed and usable. Exits with 1 if no engine is."""
+    from irismask.engines.caffe.gpu import visible_gpu
+    from irismask.experiments.selfcheck import check_engine
+    from irismask.inference.models import bundled_models
+
+    gpu = visible_gpu()
+    output.print(f"irismask  {version('irismask')}, Python {platform.python_version()}, {platform.platform()}")
+    output.print(f"GPU       {gpu.name if gpu else 'none visible'}")
+    output.print(f"models    {', '.join(bundled_models())}")
+    usable = False
+    for name in ENGINES:
+        try:
+            output.print(f"{name:10}usable: {check_engine(name)}")
+            usable = True
+        except IrisMaskError as error:
+            output.print(f"{name:10}not usable: {error}")
+    raise typer.Exit(0 if usable else 1)

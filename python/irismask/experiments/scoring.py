@@ -1,0 +1,62 @@
+"""Scoring masks, whichever method made them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.data.frames import Size, resize_mask
+from irismask.data.masks import read_mask, read_prediction
+from irismask.data.predictions import Match, match_predictions
+from irismask.data.threads import map_in_threads
+from irismask.errors import IrisMaskError
+from irismask.files import write_csv
+from irismask.metrics import METRICS, Confusion, summarise
+
+Summary = dict[str, Any]
+
+
+def compare(predicted: NDArray[np.bool_], truth: NDArray[np.bool_], frame: Size | None) -> Confusion:
+    """Count agreement at the masks' own size, or in a protocol's fixed frame."""
+    if frame:
+        predicted, truth = resize_mask(predicted, frame), resize_mask(truth, frame)
+    return Confusion.between(predicted, truth)
+
+
+def summarise_scores(confusions: Mapping[str, Confusion], frame: Size | None) -> Summary:
+    return {
+        **summarise(list(confusions.values())),
+        "frame": str(frame or "each image's own size"),
+        "nice2_definition": "mean of the false positive rate and the false negative rate",
+    }
+
+
+def write_scores(path: Path, confusions: Mapping[str, Confusion]) -> None:
+    rows = ({"image": name, **each.scores(), **asdict(each)} for name, each in confusions.items())
+    write_csv(path, ["image", *METRICS, "tp", "fp", "fn", "tn"], rows)
+
+
+def score_masks(
+    predicted: Path, truth: Path, *, split: Path | None, iris_value: int | None, frame: Size | None
+) -> tuple[Summary, dict[str, Confusion]]:
+    """Score a folder of masks. A truth without a prediction is scored against an empty mask."""
+
+    def score(match: Match) -> Confusion:
+        true_mask = read_mask(match.truth, iris_value)
+        mask = read_prediction(match.predicted) if match.predicted else np.zeros_like(true_mask)
+        if mask.shape != true_mask.shape and frame is None:
+            raise IrisMaskError(
+                f"{match.predicted} is {Size.of(mask)}, but its truth {match.truth} is {Size.of(true_mask)}. "
+                "Write masks at the image's size, or score both in one frame with --size."
+            )
+        return compare(mask, true_mask, frame)
+
+    matches = match_predictions(predicted, truth, split)
+    confusions = dict(zip((match.name for match in matches), map_in_threads(score, matches), strict=True))
+    summary = summarise_scores(confusions, frame)
+    summary["missing_predictions"] = sum(match.predicted is None for match in matches)
+    summary["split"] = f"the test images of {split.name}" if split else "every true mask"
+    return summary, confusions

@@ -1,0 +1,40 @@
+"""Evaluate many runs into one table: python tools/evaluate_runs.py runs/* --csv table.csv"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from irismask.cli import options
+from irismask.cli.console import meter, warn
+from irismask.cli.main import run_script
+from irismask.errors import IrisMaskError
+from irismask.experiments.evaluation import evaluate
+from irismask.experiments.tables import markdown, table_row, write_table
+
+
+def main(
+    runs: Annotated[list[Path], typer.Argument(help="Run folders, or snapshots in them.")],
+    csv: Annotated[Path | None, typer.Option(help="Also write the table, with every metric, to this file.")] = None,
+    engine: options.Engine = None,
+    data: options.MovedData = None,
+    samples: options.Samples = 8,
+) -> None:
+    """Evaluate each run and print a Markdown table. Exits with 1 if some could not be evaluated."""
+    rows = []
+    for run in runs:
+        try:
+            with meter("Evaluating") as show:
+                summary = evaluate(run, engine=engine, data=data, samples=samples, on_image=show).summary
+            rows.append(table_row(run, summary))
+        except (IrisMaskError, OSError) as error:
+            warn(f"Left out {run}: {error}")
+    if rows:
+        print(markdown(rows))
+        if csv:
+            write_table(csv, rows)
+    raise typer.Exit(0 if len(rows) == len(runs) else 1)
+
+
+if __name__ == "__main__":
+    run_script(main)
