@@ -1,0 +1,1 @@
+"""The torch engine: Caffe's files, run by PyTorch."""

@@ -1,0 +1,52 @@
+"""The training step as a CUDA graph, which spares launching its hundreds of kernels one by one."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from irismask.engines.torch.solvers import Batch, Solver
+
+_WARM_UP_STEPS = 3
+
+
+class CapturedStep:
+    """The first steps run as usual, while cuDNN chooses its algorithms. They are real steps, so none is undone."""
+
+    def __init__(self, solver: Solver, device: torch.device) -> None:
+        self._solver, self._device = solver, device
+        self._rate = torch.zeros((), device=device)
+        self._loss = torch.zeros((), device=device)
+        self._batches: list[Batch] = []
+        self._steps = 0
+        self._stream = torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
+        self._graph = torch.cuda.CUDAGraph()
+
+    def __call__(self, batches: Sequence[Batch], rate: Tensor) -> Tensor:
+        self._load(batches, rate)
+        if self._steps < _WARM_UP_STEPS:
+            # PyTorch asks that the warm-up run on a side stream, as the capture will.
+            self._stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self._stream):
+                self._step()
+            torch.cuda.current_stream().wait_stream(self._stream)
+        else:
+            if self._steps == _WARM_UP_STEPS:
+                with torch.cuda.graph(self._graph, stream=self._stream):
+                    self._step()
+            self._graph.replay()
+        self._steps += 1
+        return self._loss.clone()
+
+    def _step(self) -> None:
+        self._loss.copy_(self._solver.step(self._batches, self._rate))
+
+    def _load(self, batches: Sequence[Batch], rate: Tensor) -> None:
+        """A graph reads fixed addresses, so each step's data is copied into the same tensors."""
+        if not self._batches:
+            self._batches = [{value: x.to(self._device) for value, x in batch.items()} for batch in batches]
+        self._rate.fill_(rate.item())
+        for fixed, batch in zip(self._batches, batches, strict=True):
+            for value, x in batch.items():
+                # Pinned here and not by the reading thread, because a call into CUDA from there would break a capture.
+                fixed[value].copy_(x.pin_memory(), non_blocking=True)

@@ -1,0 +1,63 @@
+"""A deploy net that computes again only what its changed inputs reach."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from irismask.caffeio.weights import Weights
+from irismask.engines.base import Blob
+from irismask.engines.torch.device import true_float32
+from irismask.engines.torch.graph import Graph, Value
+from irismask.engines.torch.program import run_nodes
+from irismask.errors import IrisMaskError
+
+
+class TorchNet:
+    def __init__(self, graph: Graph, device: torch.device) -> None:
+        self._graph, self._device = graph, device
+        self._streams = {value: stream(0) for value, stream in graph.streams.items()}
+        self._inputs = {value.name: value for value in graph.inputs}
+        # Caffe's inputs hold zeros until they are set.
+        self._values = {value: torch.zeros(value.shape, device=device) for value in graph.inputs}
+        self._has_run = False
+
+        feeds = {value: frozenset([value]) for value in (*graph.inputs, *graph.streams)}
+        self._feeds_of_node = {}
+        self._keep = {*graph.inputs, *graph.results}
+        for node in graph.nodes:
+            reaching = self._feeds_of_node[node] = frozenset[Value]().union(*(feeds[value] for value in node.inputs))
+            feeds.update(dict.fromkeys(node.outputs, reaching))
+            # These may stay as they are while the node must run again: the prefix that Monte Carlo samples share.
+            self._keep.update(value for value in node.inputs if feeds[value] != reaching)
+
+    def forward(self, inputs: Mapping[str, Blob]) -> Blob:
+        changed = dict(self._checked(name, array) for name, array in inputs.items())
+        changed.update((value, next(stream)) for value, stream in self._streams.items())
+        self._values.update((value, tensor.to(self._device)) for value, tensor in changed.items())
+        stale = [
+            node for node, feeds in self._feeds_of_node.items() if not (self._has_run and feeds.isdisjoint(changed))
+        ]
+        # A pass that fails half-way leaves nothing to build on.
+        self._has_run = False
+        with torch.no_grad(), true_float32(self._device):
+            run_nodes(stale, self._values, self._keep)
+        self._has_run = True
+        (result,) = self._graph.results
+        return self._values[result].float().cpu().numpy().copy()
+
+    def weights(self) -> Weights:
+        return self._graph.weights()
+
+    def close(self) -> None:
+        for stream in self._streams.values():
+            stream.close()
+        self._values.clear()
+
+    def _checked(self, name: str, array: Blob) -> tuple[Value, Tensor]:
+        if name not in self._inputs:
+            raise IrisMaskError(f"The net has no input `{name}`. Its inputs are {', '.join(self._inputs)}.")
+        value = self._inputs[name]
+        if array.shape != value.shape:
+            raise IrisMaskError(f"The input `{name}` must have shape {value.shape}, not {array.shape}.")
+        return value, torch.from_numpy(array.astype("float32", order="C"))

@@ -1,0 +1,69 @@
+"""The torch engine's entry points."""
+
+import secrets
+from pathlib import Path
+from typing import Literal
+
+import torch
+
+from irismask.caffeio.caffe_pb2 import SolverParameter
+from irismask.caffeio.prototxt import read_net, read_solver
+from irismask.caffeio.weights import Weights
+from irismask.engines.base import TrainingJob
+from irismask.engines.torch.building import build_graph
+from irismask.engines.torch.deploy import TorchNet
+from irismask.engines.torch.device import choose_device, mix_precision
+from irismask.engines.torch.graph import Graph
+from irismask.engines.torch.rewrites import rewrite
+from irismask.engines.torch.solvers import check_solver
+from irismask.engines.torch.training import train
+from irismask.errors import IrisMaskError, UsageError
+
+
+class TorchEngine:
+    """Runs Caffe's files in PyTorch: on a CUDA GPU if there is one and no `device` is named, otherwise on the CPU."""
+
+    name = "torch"
+
+    def __init__(
+        self, rewrites: bool = True, device: str | None = None, precision: Literal["float32", "mixed"] = "float32"
+    ) -> None:
+        if precision not in ("float32", "mixed"):
+            raise UsageError(f"The precision must be float32 or mixed, not `{precision}`.")
+        self._rewrites, self._device, self._precision = rewrites, choose_device(device), precision
+
+    def describe(self) -> str:
+        if self._device.type == "cuda":
+            place = torch.cuda.get_device_name(self._device)
+        else:
+            threads = torch.get_num_threads()
+            place = f"CPU, {threads} thread{'s' * (threads > 1)}"
+        return f"PyTorch {torch.__version__}, {place}, {self._precision}{'' if self._rewrites else ', rewrites off'}"
+
+    def train(self, job: TrainingJob) -> None:
+        settings = read_solver(job.folder / job.solver)
+        check_solver(settings)
+        self._check_mode(settings)
+        seed = settings.random_seed if settings.random_seed >= 0 else secrets.randbits(32)
+        net = read_net(job.folder / settings.net)
+        graph = build_graph(net, training=True, device=self._device, seed=seed, folder=job.folder)
+        train(job, settings, self._prepared(graph, training=True), self._device)
+
+    def open(self, deploy: Path, weights: Weights) -> TorchNet:
+        graph = build_graph(read_net(deploy), training=False, device=self._device, seed=0, folder=Path())
+        graph.load(weights)
+        return TorchNet(self._prepared(graph, training=False), self._device)
+
+    def _prepared(self, graph: Graph, *, training: bool) -> Graph:
+        mixed = self._precision == "mixed"
+        if self._rewrites:
+            rewrite(graph, training=training, device=self._device, mixed=mixed)
+        if mixed:
+            mix_precision(graph, self._device)
+        return graph
+
+    def _check_mode(self, settings: SolverParameter) -> None:
+        if settings.HasField("solver_mode") and (settings.solver_mode == settings.GPU) != (self._device.type == "cuda"):
+            raise IrisMaskError(
+                f"The solver's `solver_mode` does not match the device, {self._device}. Remove that line."
+            )

@@ -1,0 +1,30 @@
+"""Reading records and drawing noise, ahead of a GPU that would otherwise wait for them."""
+
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from typing import TypeVar
+
+from irismask.engines.torch.graph import Graph
+from irismask.engines.torch.solvers import Batch
+
+_T = TypeVar("_T")
+
+
+def step_batches(graph: Graph, start: int, passes: int) -> Generator[list[Batch], None, None]:
+    """For each step from `start` on, what its passes are fed. The tensors are on the CPU."""
+    with ExitStack() as stack:
+        streams = {
+            value: stack.enter_context(closing(stream(start * passes))) for value, stream in graph.streams.items()
+        }
+        while True:
+            yield [{value: next(stream) for value, stream in streams.items()} for _ in range(passes)]
+
+
+def prefetched(items: Iterator[_T]) -> Generator[_T, None, None]:
+    """The items of an endless iterator, each made in another thread while the one before is in use."""
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        coming = thread.submit(next, items)
+        while True:
+            item, coming = coming.result(), thread.submit(next, items)
+            yield item

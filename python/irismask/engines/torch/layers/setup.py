@@ -1,0 +1,93 @@
+"""What a layer is given when it is set up, and what it hands back."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from irismask.caffeio.caffe_pb2 import FillerParameter, LayerParameter
+from irismask.engines.torch.fillers import find_filler
+from irismask.errors import IrisMaskError
+
+Shape = tuple[int, ...]
+Run = Callable[..., Tensor | Sequence[Tensor]]
+Stream = Callable[[int], Generator[Tensor, None, None]]
+"""Yields one tensor for each forward pass, from the given pass on."""
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A tensor from outside the graph, which so holds no reading and no chance. Without a stream, it is an input."""
+
+    shape: Shape
+    stream: Stream | None = None
+
+
+@dataclass(frozen=True)
+class Operation:
+    """`run` takes the bottoms and then the feeds, and returns the tops. It changes none of its arguments."""
+
+    run: Run
+    tops: Sequence[Shape]
+    feeds: Sequence[Feed] = ()
+    last_pass_only: Sequence[Tensor] = ()
+    """Blobs whose gradient Caffe overwrites in each of a step's `iter_size` passes, instead of adding to it."""
+
+
+@dataclass
+class Setup:
+    layer: LayerParameter
+    bottoms: list[Shape]
+    training: bool
+    folder: Path
+    device: torch.device
+    seed: tuple[int, ...]
+    blobs: list[Tensor] = field(default_factory=list)
+
+    def add_blob(self, shape: Shape, filler: FillerParameter, *, learned: bool = True) -> Tensor:
+        number, specs = len(self.blobs), self.layer.param
+        require(
+            learned or number >= len(specs) or specs[number].lr_mult == 0,
+            "its blobs are statistics, so their lr_mult must be 0.",
+        )
+        blob = find_filler(filler)(shape, self.random(number)).to(self.device)
+        self.blobs.append(blob.requires_grad_(learned and (number >= len(specs) or specs[number].lr_mult != 0)))
+        return blob
+
+    def random(self, *key: int) -> torch.Generator:
+        """A generator that depends only on the run's seed, the layer's place in the net and `key`."""
+        return torch.Generator().manual_seed(int(np.random.SeedSequence([*self.seed, *key]).generate_state(1)[0]))
+
+    def noise(self, shape: Shape, draw: Callable[[Shape, torch.Generator], Tensor], top: int = 0) -> Feed:
+        """Seeded by the number of the pass, so that a resumed run draws what an unbroken one would."""
+        return Feed(shape, lambda start: (draw(shape, self.random(top, number)) for number in count(start)))
+
+    def axis(self, axis: int) -> int:
+        """An axis of the first bottom, counted from the front."""
+        rank = len(self.bottoms[0])
+        require(-rank <= axis < rank, f"its bottom, of shape {self.bottoms[0]}, has no axis {axis}.")
+        return axis % rank
+
+    def image(self) -> Shape:
+        require(len(self.bottoms[0]) == 4, f"its bottom must have four axes, but has shape {self.bottoms[0]}.")
+        return self.bottoms[0]
+
+
+def require(condition: object, otherwise: str) -> None:
+    """The graph puts the layer's name before the message."""
+    if not condition:
+        raise IrisMaskError(otherwise)
+
+
+def one_each(values: Sequence[int], needed: int, name: str, default: int) -> tuple[int, ...]:
+    """A repeated field that is given once for each axis, once for all, or not at all."""
+    require(len(values) in (0, 1, needed), f"`{name}` is given {len(values)} times, for {needed} axes.")
+    return tuple(values) if len(values) == needed else (values[0] if values else default,) * needed
+
+
+def with_side(shape: Shape, axis: int, side: int) -> Shape:
+    return (*shape[:axis], side, *shape[axis + 1 :])

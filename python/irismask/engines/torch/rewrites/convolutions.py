@@ -1,0 +1,86 @@
+"""Each convolution in its fastest form, on channels-last maps."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from irismask.engines.torch.graph import Graph, Node
+from irismask.engines.torch.kernels import dft, narrow
+from irismask.engines.torch.layers.convolution import Convolution
+from irismask.engines.torch.layers.normalisation import LocalResponseNorm
+from irismask.engines.torch.layers.setup import Shape
+
+_COLOURS = 3
+_VECTOR_LANES = 16
+
+_Map = Callable[[Tensor], Tensor]
+
+
+def choose_convolutions(graph: Graph, *, cpu_kernels: bool) -> None:
+    for node in list(graph.nodes):
+        convolution = node.run
+        if isinstance(convolution, Convolution):
+            chosen = _cheapest(convolution, node.outputs[0].shape) if cpu_kernels else _direct(convolution)
+            node.run = chosen
+            if cpu_kernels and node.inputs[0].shape[1] == _COLOURS and convolution.groups == 1:
+                _fold_grey(graph, node, convolution, chosen)
+
+
+def _cheapest(of: Convolution, top: Shape) -> _Map:
+    outputs, inputs, kernel, _ = of.weight.shape
+    if not of.is_dense or kernel == 1:
+        return _direct(of)
+    if outputs * kernel <= _VECTOR_LANES:
+        return lambda x: narrow.convolve(_channels_last(x), of.weight, of.bias, of.pad[0])
+    cost, tile = dft.cheapest_tile(inputs, top, kernel)
+    if cost >= math.prod(top) * inputs * kernel**2:
+        return _direct(of)
+    of.weight.data = dft.laid_out(of.weight.data)
+    return lambda x: dft.convolve(x, of.weight, of.bias, of.pad[0], tile)
+
+
+def _direct(convolution: Convolution) -> _Map:
+    convolution.weight.data = _channels_last(convolution.weight.data)
+    return lambda x: convolution(_channels_last(x))
+
+
+def _channels_last(x: Tensor) -> Tensor:
+    # Not `contiguous`, which leaves a one-channel map's strides to be read as channels-first.
+    _, channels, _, width = x.shape
+    if x.stride()[1:] == (1, width * channels, channels):
+        return x
+    return x.clone(memory_format=torch.channels_last)
+
+
+def _fold_grey(graph: Graph, node: Node, convolution: Convolution, in_colour: _Map) -> None:
+    before = graph.producer(node.inputs[0])
+    # Equal channels stay equal only under an LRN whose window covers them all from each of them.
+    if (
+        before
+        and isinstance(before.run, LocalResponseNorm)
+        and before.run.size // 2 >= _COLOURS - 1
+        and graph.sole_reader(before) is node
+    ):
+        graph.fuse([before, node], "GreyConvolution", _GreyConvolution(before.run, convolution, in_colour))
+    else:
+        graph.fuse([node], "GreyConvolution", _GreyConvolution(None, convolution, in_colour))
+
+
+@dataclass(frozen=True)
+class _GreyConvolution:
+    """Three equal channels are one channel under the sum of their kernels. Each image is looked at."""
+
+    lrn: LocalResponseNorm | None
+    convolution: Convolution
+    in_colour: _Map
+
+    def __call__(self, x: Tensor) -> Tensor:
+        grey = x[:, :1]
+        if x.requires_grad or not torch.equal(x, grey.expand_as(x)):
+            return self.in_colour(self.lrn(x) if self.lrn else x)
+        if self.lrn:
+            grey = self.lrn.divide(grey, _COLOURS * grey.square())
+        return replace(self.convolution, weight=self.convolution.weight.sum(1, keepdim=True))(_channels_last(grey))
