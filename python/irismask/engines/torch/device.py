@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import torch
 
 from irismask.engines.torch.graph import Graph, Node, Value
+from irismask.engines.torch.kernels.products import fastest_products
 from irismask.engines.torch.layers.setup import Run
 from irismask.errors import IrisMaskError, UsageError
 
@@ -23,12 +24,13 @@ def choose_device(name: str | None) -> torch.device:
 
 @contextmanager
 def true_float32(device: torch.device) -> Iterator[None]:
-    """Make the GPU current, without TF32: cuDNN would round float32 to 11 bits, pooling indices included."""
+    """The fastest arithmetic that keeps every bit. cuDNN's default, TF32, would round even pooling indices."""
     if device.type == "cuda":
         with torch.cuda.device(device), torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=False):
             yield
     else:
-        yield
+        with fastest_products():
+            yield
 
 
 def mix_precision(graph: Graph, device: torch.device) -> None:

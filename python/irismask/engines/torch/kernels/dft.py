@@ -13,8 +13,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from irismask.engines.torch.kernels.products import fastest_products
-
 # What memory traffic costs, in multiply-adds, for each element of the tiles' planes and of the kernel's planes.
 _TILE_TRAFFIC = 70
 _KERNEL_TRAFFIC = 50
@@ -159,7 +157,6 @@ def _as_matrix(strip: Tensor) -> Tensor:
 
 class _Convolution(torch.autograd.Function):
     @staticmethod
-    @fastest_products()
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, pad: int, tile: tuple[int, int]) -> Tensor:
         outputs, inputs, kernel, _ = weight.shape
         transform = _transform(tile, kernel)
@@ -181,7 +178,6 @@ class _Convolution(torch.autograd.Function):
         return target.image.permute(0, 3, 1, 2)
 
     @staticmethod
-    @fastest_products()
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         taps, *spectra = ctx.saved_tensors
         transform, grid, pad, shape, kernel = ctx.layout

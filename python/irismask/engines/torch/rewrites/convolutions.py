@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from irismask.engines.torch.graph import Graph, Node
-from irismask.engines.torch.kernels import dft, narrow
+from irismask.engines.torch.kernels import dft, narrow, single_channel
 from irismask.engines.torch.layers.convolution import Convolution
 from irismask.engines.torch.layers.normalisation import LocalResponseNorm
 from irismask.engines.torch.layers.setup import Shape
@@ -25,7 +25,7 @@ def choose_convolutions(graph: Graph, *, cpu_kernels: bool) -> None:
         if isinstance(convolution, Convolution):
             chosen = _cheapest(convolution, node.outputs[0].shape) if cpu_kernels else _direct(convolution)
             node.run = chosen
-            if cpu_kernels and node.inputs[0].shape[1] == _COLOURS and convolution.groups == 1:
+            if cpu_kernels and node.inputs[0].shape[1] == _COLOURS and convolution.is_dense:
                 _fold_grey(graph, node, convolution, chosen)
 
 
@@ -83,4 +83,5 @@ class _GreyConvolution:
             return self.in_colour(self.lrn(x) if self.lrn else x)
         if self.lrn:
             grey = self.lrn.divide(grey, _COLOURS * grey.square())
-        return replace(self.convolution, weight=self.convolution.weight.sum(1, keepdim=True))(_channels_last(grey))
+        of = self.convolution
+        return single_channel.convolve(grey, of.weight.sum(1, keepdim=True), of.bias, of.pad[0])

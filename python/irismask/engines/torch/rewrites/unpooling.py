@@ -1,9 +1,9 @@
 """SegNet's unpooling, which takes a prototxt some twenty stock layers, as one scatter."""
 
+import math
 from dataclasses import dataclass
 
 from torch import Tensor
-from torch.nn import functional
 
 from irismask.caffeio.caffe_pb2 import EltwiseParameter
 from irismask.engines.torch.building import STOP_GRADIENT
@@ -32,7 +32,11 @@ class _Unpooling:
     size: Shape
 
     def __call__(self, values: Tensor, indices: Tensor) -> Tensor:
-        return functional.max_unpool2d(values, indices, [2, 2], output_size=list(self.size))
+        # Not `max_unpool2d`, whose gradient leaves channels-last order and is several times slower for it.
+        batch, channels = values.shape[:2]
+        values, indices = (x.permute(0, 2, 3, 1).flatten(1, 2) for x in (values, indices))
+        pixels = values.new_zeros(batch, math.prod(self.size), channels).scatter_(1, indices, values)
+        return pixels.view(batch, *self.size, channels).permute(0, 3, 1, 2)
 
 
 def fuse_unpooling(graph: Graph) -> None:
