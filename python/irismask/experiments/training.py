@@ -112,6 +112,10 @@ def _train_stint(
     folder = run.folder.absolute()
     try:
         engine.train(TrainingJob(folder, Path(runs.SOLVER), folder / runs.LOG, state, watch, should_stop))
+    except IrisMaskError:
+        # Pooling NaNs makes Caffe crash, and then the loss is the cause to report.
+        if not watch.diverged:
+            raise
     finally:
         stints[-1] = record_stint(max([first, *map(runs.iteration_of, run.snapshot_paths())]))
         run.save()
