@@ -1,16 +1,15 @@
 """From a prototxt's layers to a graph, refusing whatever the engine lacks."""
 
-from collections.abc import Container
 from pathlib import Path
 
 import torch
-from google.protobuf.message import Message
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import TEST, TRAIN, LayerParameter, NetParameter, ParamSpec
+from irismask.engines.torch.checks import refuse_other_fields, require
 from irismask.engines.torch.graph import Graph, Node, Value
 from irismask.engines.torch.layers import LAYER_TYPES, LayerType
-from irismask.engines.torch.layers.setup import Setup, require
+from irismask.engines.torch.layers.operation import Setup
 from irismask.errors import IrisMaskError
 
 STOP_GRADIENT = "StopGradient"
@@ -49,15 +48,9 @@ def build_graph(net: NetParameter, *, training: bool, device: torch.device, seed
     else:
         require(graph.nodes and graph.nodes[-1].outputs, "The net's last layer must have a top.")
         graph.results = {graph.nodes[-1].outputs[0]: 1}
+        for blob in graph.multipliers:
+            blob.requires_grad_(False)
     return graph
-
-
-def refuse_other_fields(message: Message, known: Container[str], subject: str) -> None:
-    for descriptor, _ in message.ListFields():
-        require(
-            descriptor.name in known,
-            f"{subject} lacks the field `{descriptor.name}` here. Remove it, or use the caffe engine.",
-        )
 
 
 def _is_included(layer: LayerParameter, phase: int) -> bool:

@@ -40,7 +40,7 @@ class TorchNet:
         ]
         # A pass that fails half-way leaves nothing to build on.
         self._has_run = False
-        with torch.no_grad(), true_float32(self._device):
+        with true_float32(self._device):
             run_nodes(stale, self._values, self._keep)
         self._has_run = True
         (result,) = self._graph.results

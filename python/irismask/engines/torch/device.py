@@ -7,7 +7,7 @@ import torch
 
 from irismask.engines.torch.graph import Graph, Node, Value
 from irismask.engines.torch.kernels.products import fastest_products
-from irismask.engines.torch.layers.setup import Run
+from irismask.engines.torch.layers.operation import Run
 from irismask.errors import IrisMaskError, UsageError
 
 

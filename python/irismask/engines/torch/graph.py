@@ -8,7 +8,7 @@ from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import LayerParameter, ParamSpec
 from irismask.caffeio.weights import Weights, check_weights
-from irismask.engines.torch.layers.setup import Run, Shape, Stream
+from irismask.engines.torch.layers.operation import Run, Shape, Stream
 
 
 @dataclass(frozen=True, eq=False)

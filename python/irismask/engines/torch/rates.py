@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from irismask.caffeio.caffe_pb2 import SolverParameter
-from irismask.engines.torch.layers.setup import require
+from irismask.engines.torch.checks import require
 
 
 def check_policy(solver: SolverParameter) -> None:

@@ -7,9 +7,8 @@ import torch
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import SolverParameter
-from irismask.engines.torch.building import refuse_other_fields
+from irismask.engines.torch.checks import refuse_other_fields, require
 from irismask.engines.torch.graph import Graph, Value
-from irismask.engines.torch.layers.setup import require
 from irismask.engines.torch.program import run_nodes
 from irismask.engines.torch.rates import check_policy
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from irismask.engines.torch.layers import convolution, elementwise, losses, normalisation, pooling, shapes, sources
-from irismask.engines.torch.layers.setup import Operation, Setup
+from irismask.engines.torch.layers.operation import Operation, Setup
 
 _NONE, _ONE, _SOME = range(1), range(1, 2), range(1, 1000)
 

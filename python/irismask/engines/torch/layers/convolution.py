@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from torch import Tensor
 from torch.nn import functional
 
-from irismask.engines.torch.layers.setup import Operation, Setup, one_each, require
+from irismask.engines.torch.checks import require
+from irismask.engines.torch.layers.operation import Operation, Setup, one_each
 
 
 @dataclass(frozen=True)

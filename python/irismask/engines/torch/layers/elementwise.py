@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from irismask.engines.torch.layers.setup import Operation, Setup, Shape, require
+from irismask.engines.torch.checks import require
+from irismask.engines.torch.layers.operation import Operation, Setup, Shape
 
 
 def eltwise(setup: Setup) -> Operation:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from irismask.engines.torch.layers.setup import Operation, Setup, require
+from irismask.engines.torch.checks import require
+from irismask.engines.torch.layers.operation import Operation, Setup
 
 _FLT_MIN = 2.0**-126
 _LOG_THRESHOLD = 1e-20

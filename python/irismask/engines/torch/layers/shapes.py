@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import torch
 
-from irismask.engines.torch.layers.setup import Operation, Setup, one_each, require, with_side
+from irismask.engines.torch.checks import require
+from irismask.engines.torch.layers.operation import Operation, Setup, one_each, with_side
 
 
 def slice_(setup: Setup) -> Operation:

@@ -11,7 +11,7 @@ from irismask.engines.torch.graph import Graph, Node
 from irismask.engines.torch.kernels import dft, narrow, single_channel
 from irismask.engines.torch.layers.convolution import Convolution
 from irismask.engines.torch.layers.normalisation import LocalResponseNorm
-from irismask.engines.torch.layers.setup import Shape
+from irismask.engines.torch.layers.operation import Shape
 
 _COLOURS = 3
 _VECTOR_LANES = 16

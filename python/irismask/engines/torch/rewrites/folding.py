@@ -11,7 +11,6 @@ from irismask.engines.torch.layers.normalisation import BatchNorm
 from irismask.engines.torch.rewrites.batch_norm import channel_scale
 
 
-@torch.no_grad()
 def fold_linear_layers(graph: Graph) -> None:
     for node in list(graph.nodes):
         while node in graph.nodes and isinstance(node.run, Convolution) and (reader := graph.sole_reader(node)):

@@ -1,4 +1,4 @@
-"""SegNet's unpooling, which takes a prototxt some twenty stock layers, as one scatter."""
+"""SegNet's unpooling, which a prototxt spells out in stock layers, as one scatter."""
 
 import math
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from torch import Tensor
 from irismask.caffeio.caffe_pb2 import EltwiseParameter
 from irismask.engines.torch.building import STOP_GRADIENT
 from irismask.engines.torch.graph import Graph, Node, Value
+from irismask.engines.torch.layers.operation import Shape
 from irismask.engines.torch.layers.pooling import MaxPooling
-from irismask.engines.torch.layers.setup import Shape
 
 HALVING = MaxPooling(kernel=2, stride=2, pad=0)
 _NUMBERING = MaxPooling(kernel=1, stride=1, pad=0)

@@ -1,4 +1,4 @@
-"""What a layer is given when it is set up, and what it hands back."""
+"""What a layer is given when it is set up, and what it hands back. The layer's name is put before its errors."""
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import FillerParameter, LayerParameter
+from irismask.engines.torch.checks import require
 from irismask.engines.torch.fillers import find_filler
-from irismask.errors import IrisMaskError
 
 Shape = tuple[int, ...]
 Run = Callable[..., Tensor | Sequence[Tensor]]
@@ -75,12 +75,6 @@ class Setup:
     def image(self) -> Shape:
         require(len(self.bottoms[0]) == 4, f"its bottom must have four axes, but has shape {self.bottoms[0]}.")
         return self.bottoms[0]
-
-
-def require(condition: object, otherwise: str) -> None:
-    """The graph puts the layer's name before the message."""
-    if not condition:
-        raise IrisMaskError(otherwise)
 
 
 def one_each(values: Sequence[int], needed: int, name: str, default: int) -> tuple[int, ...]:
