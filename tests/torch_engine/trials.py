@@ -1,5 +1,6 @@
 """Small trainings and nets, written once for both engines."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from irismask.data.rendered import render_eye
 from irismask.engines.base import TrainingJob
 from irismask.engines.torch.engine import TorchEngine
 from irismask.nets import generate
+from irismask.nets.builder import Blob, NetBuilder
 from irismask.nets.recipes import RECIPES
 
 ON_CPU = TorchEngine(device="cpu")
@@ -129,3 +131,39 @@ def update_error(found, expected):
     """For whole nets, where a near-tie in a pooling may flip: the worst kernel's median error, relative to its size."""
     kernels = [pair for pair in zip(found.history, expected.history, strict=True) if pair[1].ndim == 4]
     return max(np.median(np.abs(ours - theirs)) / np.abs(theirs).mean() for ours, theirs in kernels)
+
+
+def paper_deploy(folder, name, size):
+    return write_net(folder, generate.deploy_net(RECIPES[name], size))
+
+
+def predictions(engine, deploy, weights, passes):
+    with closing(engine.open(deploy, weights)) as net:
+        return np.concatenate([net.forward(inputs) for inputs in passes])
+
+
+def mask_agreement(found, expected):
+    return (found.argmax(1) == expected.argmax(1)).mean()
+
+
+def one_stage(*, training, size=(27, 21), channels=16, kernel=7):
+    """Every pattern that the rewrites know, in a net too small for a near-tie."""
+    net = NetBuilder("one stage", training=training)
+    image = Blob("data", 3, size[1], size[0])
+    image, label = net.records(image, "records") if training else (net.input(image), None)
+    x = net.relu("relu", net.conv_bn("conv", net.lrn("norm", image), channels=channels, kernel=kernel))
+    x = net.unpool("upsample", *net.pool("pool", x))
+    scores = net.conv("classifier", net.conv_bn("decode", x, channels=channels, kernel=kernel), channels=2, kernel=1)
+    if training:
+        net.weighted_loss(scores, label, (0.7, 1.9))
+    else:
+        net.softmax("prob", scores)
+    return net.message
+
+
+def noise_records(*, grey, size=(27, 21)):
+    records = np.random.default_rng(0).integers(0, 160, (3, 4, *size[::-1]), dtype=np.uint8)
+    if grey:
+        records[:, 1:3] = records[:, :1]
+    records[:, 3] = records[:, 0] > 100
+    return records

@@ -1,0 +1,56 @@
+from functools import partial
+
+import pytest
+import torch
+from torch.nn import functional
+
+from irismask.engines.torch.kernels import dft, narrow, single_channel
+from irismask.engines.torch.kernels.moments import moments
+from irismask.engines.torch.kernels.products import fastest_products
+from torch_engine.trials import assert_close
+
+
+def random_tensors(*shapes):
+    generator = torch.Generator().manual_seed(0)
+    return [torch.randn(shape, generator=generator).requires_grad_() for shape in shapes]
+
+
+def with_gradients(result, arguments):
+    (weights,) = random_tensors(result.shape)
+    return [x.detach().numpy() for x in (result, *torch.autograd.grad(result, arguments, weights))]
+
+
+@pytest.mark.parametrize("size", [(7, 7), (16, 16), (17, 33), (40, 9)])
+@pytest.mark.parametrize(("kernel", "pad"), [(7, 3), (7, 0), (7, 6), (3, 1), (4, 1)])
+@pytest.mark.parametrize(
+    ("convolve", "inputs"),
+    [
+        (partial(dft.convolve, tile=(14, 14)), 5),
+        (partial(dft.convolve, tile=(22, 17)), 5),
+        (narrow.convolve, 5),
+        (single_channel.convolve, 1),
+    ],
+    ids=["small tiles", "uneven tiles", "narrow", "single channel"],
+)
+def test_convolutions_and_their_gradients_are_conv2ds(convolve, inputs, kernel, pad, size):
+    arguments = random_tensors((2, inputs, *size), (3, inputs, kernel, kernel), (3,))
+    with fastest_products():
+        found = with_gradients(convolve(*arguments, pad), arguments)
+    expected = with_gradients(functional.conv2d(*arguments, padding=pad), arguments)
+    for ours, theirs in zip(found, expected, strict=True):
+        assert_close(ours, theirs, 1e-5)
+
+
+def test_the_fastest_products_keep_float32():
+    left, right = (x.detach() for x in random_tensors((8, 200, 64), (8, 64, 64)))
+    with fastest_products():
+        product = torch.bmm(left, right)
+    assert_close(product.numpy(), torch.bmm(left.double(), right.double()).numpy(), 1e-6)
+
+
+def test_moments_stay_exact_on_a_large_map_far_from_zero():
+    (noise,) = random_tensors((1, 4, 360, 480))
+    x = (noise + 100).contiguous(memory_format=torch.channels_last)
+    variance, mean = torch.var_mean(x.double(), (0, 2, 3), correction=0)
+    for found, expected in zip(moments(x), (mean, variance), strict=True):
+        assert_close(found.detach().numpy(), expected.detach().numpy(), 1e-5)
