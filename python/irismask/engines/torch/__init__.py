@@ -1,1 +1,8 @@
 """The torch engine: Caffe's files, run by PyTorch."""
+
+import os
+
+# OpenMP's threads spin while they wait for each other, which makes a step over ten times slower when another program
+# takes one of their cores. A short spin costs nothing on idle ones. OpenMP reads this when torch is first imported.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
