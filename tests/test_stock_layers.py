@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from irismask.caffeio.prototxt import to_text
 from irismask.nets.builder import Blob, NetBuilder
-from torch_engine.trials import Trial, layer, probe, variable
+from trials import Trial, layer, probe, variable
 
 # After one such step, the solver's history is the gradient.
 UNIT_STEP = 'base_lr: 1 lr_policy: "fixed"'

@@ -50,6 +50,16 @@ def test_a_dataset_that_has_moved_is_found_with_data(irismask, moved, eyes):
     assert summary_of(moved)["images"] == 12
 
 
+def test_a_manifest_that_points_outside_its_folder_writes_only_inside_the_run(irismask, eyes, tmp_path):
+    shutil.copytree(eyes, tmp_path / "eyes")
+    (tmp_path / "lists").mkdir()
+    rows = [f"../eyes/images/s00{n}_01.png,../eyes/masks/s00{n}_01.png,{n}" for n in (1, 2)]
+    (tmp_path / "lists/mine.csv").write_text("\n".join(["image,mask,subject", *rows]))
+    irismask("train", "basic", "lists/mine.csv", "--size", "24x18", "--iterations", 1)
+    irismask("evaluate", "--net", "basic", "--dataset", "lists/mine.csv")
+    assert (tmp_path / "runs/basic-mine/masks/eyes/images/s002_01.png").exists()
+
+
 def test_scoring_on_training_subjects_is_labelled(irismask, moved):
     split = moved / "split.csv"
     split.write_text(split.read_text().replace("s001,train", "s001,test"))

@@ -144,6 +144,15 @@ def test_two_commands_cannot_train_one_run(irismask, eyes, tmp_path):
         first.communicate()
 
 
+def test_caffe_names_the_torch_engine_when_it_would_take_hours(irismask, eyes):
+    process = irismask.start("train", "basic", eyes, *TINY, "--iterations", 10**9)
+    try:
+        assert "ENGINE=torch" in next(line for line in process.stderr if "hours" in line)
+    finally:
+        process.terminate()
+        process.communicate()
+
+
 def test_a_folder_of_other_files_is_not_made_a_run(irismask, eyes, tmp_path):
     (tmp_path / "run").mkdir()
     (tmp_path / "run/solver.prototxt").write_text("mine")

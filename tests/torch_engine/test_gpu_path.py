@@ -11,7 +11,7 @@ import torch
 from irismask.engines.torch.building import build_graph
 from irismask.engines.torch.engine import TorchEngine
 from irismask.engines.torch.feeding import prefetched, step_batches
-from torch_engine.trials import (
+from trials import (
     ON_CPU,
     Trial,
     assert_close,

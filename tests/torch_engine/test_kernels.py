@@ -7,7 +7,7 @@ from torch.nn import functional
 from irismask.engines.torch.kernels import dft, narrow, single_channel
 from irismask.engines.torch.kernels.moments import moments
 from irismask.engines.torch.kernels.products import fastest_products
-from torch_engine.trials import assert_close
+from trials import assert_close
 
 
 def random_tensors(*shapes):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from irismask.engines.torch.layers import LAYER_TYPES
-from torch_engine.trials import (
+from trials import (
     ON_CPU,
     PLAIN,
     Trial,

@@ -5,7 +5,7 @@ import pytest
 
 from irismask.nets import generate
 from irismask.nets.recipes import RECIPES
-from torch_engine.trials import (
+from trials import (
     ON_CPU,
     PLAIN,
     assert_close,

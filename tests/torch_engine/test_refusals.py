@@ -9,7 +9,7 @@ from irismask.caffeio.caffe_pb2 import LayerParameter
 from irismask.engines.torch.engine import TorchEngine
 from irismask.engines.torch.layers import LAYER_TYPES
 from irismask.errors import IrisMaskError
-from torch_engine.trials import FIXED_RATE, ON_CPU, Trial, constant, layer, probe, shape, variable, write_net
+from trials import FIXED_RATE, ON_CPU, Trial, constant, layer, probe, shape, variable, write_net
 
 X = variable("x", 1, 4, 6, 6)
 INPUT = layer("Input", "", "data", f"input_param {{ {shape(1, 2, 3, 3)} }}")

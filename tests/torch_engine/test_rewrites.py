@@ -12,7 +12,7 @@ from irismask.caffeio.prototxt import read_net
 from irismask.engines.torch.building import build_graph
 from irismask.engines.torch.kernels.dft import cheapest_tile
 from irismask.engines.torch.rewrites import rewrite
-from torch_engine.trials import (
+from trials import (
     ON_CPU,
     PLAIN,
     Trial,

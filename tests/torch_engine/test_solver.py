@@ -3,7 +3,7 @@ import pytest
 
 from irismask.caffeio.weights import read_solver_state
 from irismask.engines.base import LOSS_LINE
-from torch_engine.trials import FIXED_RATE, ON_CPU, Trial, assert_same_outcome, blobs, layer
+from trials import FIXED_RATE, ON_CPU, Trial, assert_same_outcome, blobs, layer
 
 MOMENTUM = "base_lr: 0.05 momentum: 0.8 weight_decay: 0.01"
 MULTISTEP = f'{MOMENTUM} lr_policy: "multistep" gamma: 0.5 stepvalue: [2, 5]'

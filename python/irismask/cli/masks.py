@@ -53,7 +53,7 @@ def score(
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="Score in this frame; the first paper's is 480x360.")
     ] = None,
-    per_image: Annotated[Path | None, typer.Option(help="Write each image's scores to this new CSV file.")] = None,
+    per_image: Annotated[Path | None, typer.Option(help="Write each image's scores to this CSV file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Score masks against the truth."""
@@ -61,8 +61,6 @@ def score(
     from irismask.data.frames import Size
     from irismask.experiments.scoring import score_masks, write_scores
 
-    if per_image and per_image.exists():
-        raise UsageError(f"{per_image} exists. Delete it, or give --per-image another name.")
     frame = Size.parse(size) if size else None
     summary, confusions = score_masks(predicted, truth, split=split, iris_value=iris_value, frame=frame)
     if per_image:

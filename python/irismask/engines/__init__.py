@@ -20,7 +20,10 @@ def load_engine(name: str, *, mixed_precision: bool = False, rewrites: bool = Tr
         return CaffeEngine()
     if name == "torch":
         if find_spec("torch") is None:
-            raise IrisMaskError("The torch engine needs PyTorch. In irismask's folder, run: pip install '.[torch]'")
+            raise IrisMaskError(
+                "The torch engine needs PyTorch. Run `pip install '.[torch]'` in irismask's folder, "
+                "or use --engine caffe."
+            )
         from irismask.engines.torch.engine import TorchEngine
 
         return TorchEngine(rewrites=rewrites, precision="mixed" if mixed_precision else "float32")

@@ -51,7 +51,7 @@ def evaluate(
         # Earlier scores must not outlive the masks that they describe.
         for name in (SUMMARY, SCORES):
             (folder / name).unlink(missing_ok=True)
-        for sample, task in zip(tests, name_outputs([sample.image for sample in tests], root), strict=True):
+        for sample, task in zip(tests, name_outputs([sample.image for sample in tests], [root]), strict=True):
             image, truth = sample.read(run.record.settings.iris_value)
             result = segmenter(image)
             confusions[task.name.as_posix()] = compare(result.mask, truth, frame)
@@ -77,7 +77,7 @@ def _find_test_samples(run: Run, data: Path | None) -> tuple[Path, tuple[Sample,
     if recorded is None:
         raise UsageError(f"{run.folder} has no test images of its own. Use `irismask segment` and `irismask score`.")
     for root in [data / name, data / Path(recorded).name, data] if data else [Path(recorded)]:
-        root = root.absolute()
+        root = root.resolve()
         tests = read_split(run.folder / runs.SPLIT, root).test
         if any(sample.image.exists() for sample in tests):
             return root, tests

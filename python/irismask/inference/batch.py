@@ -35,18 +35,21 @@ class Row:
     note: str = ""
 
 
-def name_outputs(sources: Sequence[Path], base: Path) -> list[Task]:
-    """Name each picture after its source. Two sources that differ only in extension keep it, as in a.jpg.png."""
+def name_outputs(sources: Sequence[Path], folders: Sequence[Path]) -> list[Task]:
+    """Name each picture after its source's path from the folder that holds all `sources` and `folders`.
+
+    Two sources that differ only in their extension keep it, as in a.jpg.png.
+    """
+    base = os.path.commonpath([*folders, *{source.parent for source in sources}])
     names = [source.relative_to(base) for source in sources]
     outputs = [name.with_suffix(".png") for name in names]
-    while clashes := [
-        index
-        for uses in [Counter(str(output).lower() for output in outputs)]
-        for index, output in enumerate(outputs)
-        if uses[str(output).lower()] > 1 and output.stem != names[index].name
-    ]:
-        for index in clashes:
-            outputs[index] = Path(f"{names[index]}.png")
+    # The second round is for a file that is itself called a.jpg.png.
+    for _ in range(2):
+        uses = Counter(str(output).lower() for output in outputs)
+        outputs = [
+            Path(f"{name}.png") if uses[str(output).lower()] > 1 else output
+            for name, output in zip(names, outputs, strict=True)
+        ]
     return list(map(Task, sources, names, outputs))
 
 
@@ -65,7 +68,7 @@ def plan(inputs: Sequence[Path], out: Path) -> list[Task]:
     sources = [source for source in found if not str(source.resolve()).startswith(earlier_outputs)]
     if not sources:
         raise UsageError(f"There are no images in {', '.join(map(str, inputs))}, leaving aside the outputs in {out}.")
-    return name_outputs(sources, Path(os.path.commonpath([path if path.is_dir() else path.parent for path in inputs])))
+    return name_outputs(sources, [path for path in inputs if path.is_dir()])
 
 
 def segment_files(

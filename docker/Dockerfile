@@ -1,0 +1,30 @@
+# Two targets; see docs/docker.md. Build from the repository's root. Nothing is compiled in either.
+#   docker build -f docker/Dockerfile --target caffe -t irismask:caffe .
+#   docker build -f docker/Dockerfile --target torch -t irismask:torch .
+
+# Ampere and later GPUs. PyTorch's wheels bring their own CUDA, so the base needs none.
+FROM python:3.12-slim-bookworm AS torch
+RUN apt-get update && apt-get install -y --no-install-recommends make && rm -rf /var/lib/apt/lists/*
+ENV VENV=/opt/venv PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: MPLCONFIGDIR=/tmp/matplotlib
+WORKDIR /irismask
+COPY . .
+# Caffe goes outside root's home, so that a container started with --user can run it.
+RUN XDG_CACHE_HOME=/opt RATTLER_CACHE_DIR=/tmp/packages make setup /opt/venv/.torch && rm -rf /tmp/packages
+ENV IRISMASK_ENGINE=torch IRISMASK_CAFFE=/opt/irismask/caffe/bin/caffe PATH=/opt/venv/bin:$PATH
+CMD ["make"]
+
+# conda-forge's Python runs on Ubuntu 16.04's glibc, which the official Python images' does not.
+FROM mambaorg/micromamba:2.3.2 AS python
+USER root
+RUN CONDA_OVERRIDE_GLIBC=2.23 micromamba create --yes --prefix /opt/python --channel conda-forge python=3.12 pip
+
+# GPUs up to Pascal, on BVLC's own build: CUDA 8, cuDNN 6, and pycaffe in Python 2.7.
+FROM bvlc/caffe:gpu AS caffe
+COPY --from=python /opt/python /opt/python
+ENV VENV=/opt/venv PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: MPLCONFIGDIR=/tmp/matplotlib LANG=C.UTF-8 \
+    IRISMASK_CAFFE=/opt/caffe/build/tools/caffe IRISMASK_CAFFE_PYTHON=/usr/bin/python2.7
+WORKDIR /irismask
+COPY . .
+RUN make setup PYTHON=/opt/python/bin/python EXTRAS=
+ENV PATH=/opt/venv/bin:$PATH
+CMD ["make"]
