@@ -31,3 +31,7 @@ def test_files_named_after_the_images_match_their_masks(shared_data, name, image
     dataset = load_dataset(name, shared_data)
     matches = match_predictions(dataset.root / images, dataset.root)
     assert {(item.predicted, item.truth) for item in matches} == {(s.image, s.mask) for s in dataset.samples}
+
+
+def test_a_known_sets_folder_is_that_set(shared_data):
+    assert load_dataset(f"{shared_data}/casia4i/", shared_data) == load_dataset("casia4i", shared_data)

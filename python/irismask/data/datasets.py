@@ -1,5 +1,6 @@
 """Datasets: a known set by its name, or anybody's folder or CSV manifest."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -57,10 +58,9 @@ class Dataset:
 
 def dataset_name(name_or_path: str) -> str:
     """A known set's name, a folder's name or a manifest's stem. The files need not be there."""
-    if name_or_path.lower() in KNOWN_SETS:
-        return name_or_path.lower()
-    path = Path(name_or_path).expanduser().resolve()
-    return path.stem if path.suffix.lower() in (".csv", ".tsv", ".txt") else path.name
+    path = Path(os.path.normpath(Path(name_or_path).expanduser().absolute()))
+    name = path.stem if path.suffix.lower() in (".csv", ".tsv", ".txt") else path.name
+    return name.lower() if name.lower() in KNOWN_SETS else name
 
 
 def load_dataset(
@@ -69,12 +69,17 @@ def load_dataset(
     """Find and pair a dataset's files without opening the pictures, which `check_dataset` does."""
     if iris_value is not None and not 0 <= iris_value <= 255:
         raise UsageError(f"--iris-value is {iris_value}, but masks are read as values from 0 to 255 (white).")
-    name, known = dataset_name(name_or_path), KNOWN_SETS.get(name_or_path.lower())
-    source = (_find_known(name, known, data_dir) if known else _find_own(name_or_path, data_dir)).resolve()
+    name = dataset_name(name_or_path)
+    if name_or_path.lower() in KNOWN_SETS:
+        source = _find_known(name, KNOWN_SETS[name], data_dir).resolve()
+    else:
+        source = _find_own(name_or_path, data_dir).resolve()
+    # data/casia4i is casia4i too, or one label would stand for two selections of images.
+    known = KNOWN_SETS.get(name) if source.is_dir() else None
     manifest = source if source.is_file() else source / MANIFEST_NAME
     samples, sides = _read_manifest(manifest, known) if manifest.is_file() else (_read_folder(source, known), {})
     if not samples:
-        raise IrisMaskError(f"{source} holds none of the images that {name} uses. Add them, or give the folder's path.")
+        raise IrisMaskError(f"{source} holds none of the images that {name} uses. Add them, or rename the folder.")
     return Dataset(
         name=name,
         root=manifest.parent,
