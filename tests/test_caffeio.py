@@ -84,6 +84,11 @@ def test_weights_that_do_not_fill_a_net_are_refused(expected):
         check_weights(WEIGHTS, expected)
 
 
+def test_a_trained_layer_that_the_net_lacks_is_refused():
+    with pytest.raises(IrisMaskError, match="lacks the trained layer a"):
+        check_weights(WEIGHTS, {"b": [(1,)]})
+
+
 def test_records_keep_their_order_and_can_go_round(tmp_path):
     write_records(tmp_path, (np.full((4, 3, 2), number, np.uint8) for number in range(70)))
     assert [record[0, 0, 0] for record in read_records(tmp_path)] == list(range(70))

@@ -33,6 +33,8 @@ def test_casia4i_is_prepared_for_the_committed_solver(shared_data, repository, t
     run = prepare(Request("basic", "casia4i", shared_data))
     assert run.record.data.class_weights == CLASS_WEIGHTS
     assert "caffe train -solver solvers/basic.prototxt" in plain_caffe_command(run)
+    (run.folder / "train.prototxt").write_text("# mine")
+    assert plain_caffe_command(run).startswith("cd runs/basic-casia4i && ")
     shutil.rmtree(run.folder)
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from irismask.caffeio.caffe_pb2 import SolverParameter
 from irismask.caffeio.prototxt import read_solver
 from irismask.caffeio.weights import Weights, all_finite, read_weights
 from irismask.errors import IrisMaskError, UsageError
@@ -126,12 +127,21 @@ class Run:
         """The engine that trained it last. Plain `caffe train` leaves no stint."""
         return self.record.stints[-1].engine if self.record.stints else "caffe"
 
+    def solver(self) -> SolverParameter:
+        return read_solver(self.folder / SOLVER, strict=False)
+
+    def is_last(self, iteration: int) -> bool:
+        """Whether training ends there, by the record or else by the solver, which a user may have edited."""
+        return iteration >= (self.record.finished_at or self.solver().max_iter)
+
     def snapshot_paths(self) -> list[Path]:
         """The caffemodels where the solver puts them, newest first."""
-        solver = self.folder / SOLVER
-        place = Path(read_solver(solver, strict=False).snapshot_prefix).parent if solver.exists() else SNAPSHOTS
+        place = Path(self.solver().snapshot_prefix).parent if (self.folder / SOLVER).exists() else SNAPSHOTS
         found = (self.folder / place).glob("[!.]*_iter_*.caffemodel")
         return sorted(filter(iteration_of, found), key=iteration_of, reverse=True)
+
+    def newest_iteration(self) -> int:
+        return max(map(iteration_of, self.snapshot_paths()), default=0)
 
     def snapshots(self) -> Iterator[Checkpoint]:
         """The snapshots that are whole and finite, newest first. Caffe writes them in place, so a kill can cut one."""

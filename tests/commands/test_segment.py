@@ -7,7 +7,7 @@ from PIL import Image
 
 import irismask as api
 from irismask.data.rendered import render_eye
-from irismask.inference.montecarlo import dropout_masks, sample_iris
+from irismask.inference.montecarlo import Dropout, dropout_masks, sample_iris
 
 
 def rows_of(folder):
@@ -38,6 +38,19 @@ def test_a_folder_is_segmented_to_its_end_whatever_is_in_it(irismask, learned, t
         np.testing.assert_array_equal(Image.open(tmp_path / "out" / rows[name]["mask"]), expected)
 
 
+def test_an_output_folder_gathers_the_masks_of_one_model(irismask, learned, eyes, tmp_path):
+    first, second = (shutil.copy(eyes / f"images/s001_0{number}.png", tmp_path) for number in (1, 2))
+    options = ("-o", "out", "--model", learned)
+    irismask("segment", first, *options, "--maps")
+    irismask("segment", second, *options)
+    assert list(rows_of(tmp_path / "out")) == ["s001_01.png", "s001_02.png"]
+    assert "another model" in irismask("segment", first, *options, "--seed", 1, status=2).stderr
+
+    (tmp_path / "s001_01.png").write_text("damaged")
+    irismask("segment", first, second, *options, "--seed", 1, status=1)
+    assert list((tmp_path / "out").rglob("*.png")) == [tmp_path / "out/masks/s001_02.png"]
+
+
 def test_true_masks_in_the_output_folder_are_not_overwritten(irismask, learned, eyes, tmp_path):
     shutil.copytree(eyes, tmp_path / "eyes")
     assert (
@@ -65,12 +78,21 @@ def test_sampling_is_seeded_and_owes_nothing_to_earlier_images(learned, engine):
     assert 0 < result.uncertainty.max() <= 0.25
 
 
+def test_sampling_uses_the_dropout_ratio_that_was_trained_with(moved):
+    net = moved / "train.prototxt"
+    net.write_text(net.read_text().replace("dropout_ratio: 0.5", "dropout_ratio: 0"))
+    with api.load(moved) as segmenter:
+        assert segmenter(render_eye(1).image).uncertainty.max() < 1e-12
+    with pytest.raises(api.IrisMaskError, match="closed"):
+        segmenter(render_eye(1).image)
+
+
 def test_monte_carlo_gives_the_mean_and_the_population_variance():
     class EchoesItsMask:
         def forward(self, inputs):
             return inputs["drop"] / 2
 
-    shapes = {"drop": (1, 2, 30, 30)}
+    shapes = {"drop": Dropout((1, 2, 30, 30), 0.5)}
     draws = np.array([dropout_masks(shapes, 5, sample)["drop"][0, 1] for sample in range(6)])
     assert (set(np.unique(draws)), draws.mean()) == ({0, 2}, pytest.approx(1, abs=0.05))
     mean, variance = sample_iris(EchoesItsMask(), {}, shapes, samples=6, seed=5)

@@ -102,7 +102,9 @@ def test_data_is_packed_once(irismask, eyes, tmp_path):
 def test_an_edit_takes_effect_and_is_recorded(irismask, eyes, tmp_path, engine):
     irismask("prepare", "basic", eyes, *TINY, "--iterations", 2)
     edit(tmp_path / "run/train.prototxt", "num_output: 64", "num_output: 5")
-    assert "was edited" in irismask("prepare", "bayesian_basic", eyes, *TINY, status=2).stderr
+    packed = (tmp_path / "run/train.lmdb/pack.json").read_text()
+    assert "an edited run with" in irismask("prepare", "basic", eyes, *TINY, "--fold", 1, status=2).stderr
+    assert (tmp_path / "run/train.lmdb/pack.json").read_text() == packed
     irismask("train", "basic", eyes, *TINY, "--iterations", 2, "--engine", engine)
     run = Run.open(tmp_path / "run")
     assert run.checkpoint().weights["conv2"][0].shape == (5, 5, 7, 7)
@@ -116,6 +118,24 @@ def test_a_loss_that_is_not_finite_is_a_failure(irismask, eyes, tmp_path, engine
     edit(tmp_path / "run/solver.prototxt", "base_lr: 0.1", "base_lr: 1e30")
     assert "not finite" in irismask("train", "basic", eyes, *TINY, "--engine", engine, status=1).stderr
     assert not Run.open(tmp_path / "run").finished
+
+
+def test_an_edited_solver_resumes_and_decides_where_the_run_ends(irismask, eyes, tmp_path):
+    line = irismask("prepare", "basic", eyes, *TINY, "--iterations", 2).stdout
+    edit(tmp_path / "run/solver.prototxt", '"SGD"', '"Adam"')
+    subprocess.run(line, shell=True, cwd=tmp_path, check=True, capture_output=True)
+    edit(tmp_path / "run/solver.prototxt", "max_iter: 2", "max_iter: 4")
+    edit(tmp_path / "run/deploy.prototxt", "use_global_stats: false", "use_global_stats: true")
+    printed = irismask("evaluate", "run").stdout
+    assert ("2 iterations (unfinished)" in printed, "moving averages" in printed) == (True, True)
+    irismask("train", "basic", eyes, *TINY, "--iterations", 2)
+    assert [(stint.start, stint.end) for stint in Run.open(tmp_path / "run").record.stints] == [(2, 4)]
+
+
+def test_hdf5_snapshots_are_refused_before_training(irismask, eyes, tmp_path):
+    irismask("prepare", "basic", eyes, *TINY)
+    edit(tmp_path / "run/solver.prototxt", "display:", "snapshot_format: HDF5 display:")
+    assert "no HDF5" in irismask("train", "basic", eyes, *TINY, status=1).stderr
 
 
 def test_a_caffe_abort_becomes_a_message(irismask, eyes, tmp_path):

@@ -104,8 +104,17 @@ def test_no_field_that_the_schema_lets_through_is_ignored(repository):
 def test_a_snapshot_of_another_net_is_refused(tmp_path):
     trial = Trial(tmp_path, X + probe("x") + variable("z", 2))
     (tmp_path / "train.prototxt").write_text(X + probe("x"))
-    with pytest.raises(IrisMaskError, match="another net"):
+    with pytest.raises(IrisMaskError, match="lacks the trained layer z"):
         trial.train(ON_CPU, 1)
+
+
+def test_a_snapshot_of_another_solver_is_refused(caffe, tmp_path):
+    trial = Trial(tmp_path, X + probe("x"))
+    sgd, trial.solver = trial.solver, f'{trial.solver} type: "Adam"'
+    trial.train(caffe, 1, start=None)
+    trial.solver = sgd
+    with pytest.raises(IrisMaskError, match="another type of solver"):
+        trial.train(ON_CPU, 2, start=1)
 
 
 def test_weights_and_inputs_must_fit(tmp_path):

@@ -46,7 +46,7 @@ def write_weights(path: Path, weights: Weights) -> None:
 
 
 def check_weights(weights: Weights, expected: Mapping[str, Sequence[Iterable[int]]]) -> None:
-    """Refuse weights that do not fill a net, given its blob shapes. Caffe would keep the random start in silence."""
+    """Refuse weights that do not match a net's blob shapes. Caffe passes over layers that either side lacks."""
     for layer, shapes in expected.items():
         wanted = [tuple(shape) for shape in shapes]
         found = [array.shape for array in weights.get(layer, [])]
@@ -55,6 +55,10 @@ def check_weights(weights: Weights, expected: Mapping[str, Sequence[Iterable[int
                 f"The weights do not fit the net: layer {layer} needs blobs of shape {wanted}, but they hold "
                 f"{found or 'none'}. Use the prototxt that they were trained with."
             )
+    if left_out := [layer for layer in weights if layer not in expected]:
+        raise IrisMaskError(
+            f"The net lacks the trained layer {', '.join(left_out)}. Use the prototxt that it was trained with."
+        )
 
 
 def all_finite(weights: Weights) -> bool:

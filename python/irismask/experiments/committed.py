@@ -7,6 +7,7 @@ from irismask import runs
 from irismask.caffeio.prototxt import to_text
 from irismask.engines.caffe.engine import CaffeEngine
 from irismask.errors import IrisMaskError
+from irismask.experiments.departures import edited_files
 from irismask.experiments.prepare import default_folder
 from irismask.nets import generate
 from irismask.nets.recipes import RECIPES
@@ -40,7 +41,7 @@ def plain_caffe_command(run: runs.Run) -> str:
         and _solver_path(settings.net).exists()
         and (settings.iterations, settings.seed) == (RECIPES[settings.net].iterations, 0)
         and run.record.data.class_weights == CLASS_WEIGHTS
-        and not settings.last_batch_norm
+        and not (settings.last_batch_norm or edited_files(run))
     )
     solver = _solver_path(settings.net) if committed else Path(runs.SOLVER)
     try:

@@ -3,26 +3,34 @@
 import hashlib
 
 from irismask.data.frames import Size
+from irismask.inference.deploy import statistics_of
 from irismask.nets.recipes import find_recipe
 from irismask.runs import Run
 
-OWN_STATISTICS = "Batch norm uses each image's own statistics when predicting; SegNet's tutorial finalises them."
-FINALISED_STATISTICS = "Batch norm uses statistics finalised on the training images, which the paper does not mention."
+_STATISTICS = {
+    "own": "Batch norm uses each image's own statistics when predicting; SegNet's tutorial finalises them.",
+    "finalised": "Batch norm uses statistics finalised on the training images, which the paper does not mention.",
+    "stored": "Batch norm uses the moving averages stored during training; SegNet's tutorial finalises them.",
+}
 
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def list_departures(run: Run, iteration: int) -> list[str]:
-    """The departures of the run's weights at `iteration`."""
-    settings, data, stints = run.record.settings, run.record.data, run.record.stints
-    recipe = find_recipe(settings.net)
-    edited = [
+def edited_files(run: Run) -> list[str]:
+    return [
         name
         for name, generated in run.record.generated.items()
         if (run.folder / name).exists() and digest((run.folder / name).read_bytes()) != generated
     ]
+
+
+def list_departures(run: Run, iteration: int) -> list[str]:
+    """The departures of the run's weights at `iteration`."""
+    settings, data, stints = run.record.settings, run.record.data, run.record.stints
+    recipe = find_recipe(settings.net)
+    edited = edited_files(run)
     restarts = [str(stint.start) for stint in stints if stint.engine == "caffe" and 0 < stint.start < iteration]
     conditions = {
         f"Trained for {iteration:,} iterations, not {recipe.iterations:,}.": iteration != recipe.iterations,
@@ -33,7 +41,6 @@ def list_departures(run: Run, iteration: int) -> list[str]:
         f"Resumed at iteration {', '.join(restarts)}, where Caffe went back to the first record.": bool(restarts),
         "Trained in mixed precision.": any("mixed" in stint.description for stint in stints),
         "The training images are shuffled once, not in every epoch.": True,
-        OWN_STATISTICS: run.record.statistics == "own",
-        FINALISED_STATISTICS: run.record.statistics == "finalised",
+        _STATISTICS[statistics_of(run)]: True,
     }
     return [departure for departure, applies in conditions.items() if applies]

@@ -10,12 +10,13 @@ from irismask.data.frames import Size
 from irismask.data.images import write_png
 from irismask.data.splits import read_split
 from irismask.engines import load_engine
-from irismask.errors import UsageError
+from irismask.errors import IrisMaskError, UsageError
 from irismask.experiments.departures import list_departures
 from irismask.experiments.published import published_scores
 from irismask.experiments.scoring import Summary, compare, summarise_scores, write_scores
 from irismask.files import write_json
 from irismask.inference.batch import name_outputs
+from irismask.inference.deploy import statistics_of
 from irismask.inference.montecarlo import DEFAULT_SAMPLES
 from irismask.inference.pictures import error_overlay, write_result
 from irismask.inference.segmenter import Segmenter
@@ -48,9 +49,6 @@ def evaluate(
     frame = PAPER_FRAME if published else None
     confusions, ranking = {}, ErrorRanking()
     with Segmenter(run, load_engine(engine or run.engine), snapshot=snapshot, samples=samples) as segmenter:
-        # Earlier scores must not outlive the masks that they describe.
-        for name in (SUMMARY, SCORES):
-            (folder / name).unlink(missing_ok=True)
         for sample, task in zip(tests, name_outputs([sample.image for sample in tests], [root]), strict=True):
             image, truth = sample.read(run.record.settings.iris_value)
             result = segmenter(image)
@@ -80,6 +78,8 @@ def _find_test_samples(run: Run, data: Path | None) -> tuple[Path, tuple[Sample,
         root = root.resolve()
         tests = read_split(run.folder / runs.SPLIT, root).test
         if any(sample.image.exists() for sample in tests):
+            if missing := [path for sample in tests for path in (sample.image, sample.mask) if not path.exists()]:
+                raise IrisMaskError(f"{missing[0]} is in the run's test set, but is not there. Restore it.")
             return root, tests
     raise UsageError(
         f"The test images of {name} are not in {data or recorded}. Say where they are now with --data (DATA= in make)."
@@ -94,13 +94,13 @@ def _describe(segmenter: Segmenter, tests: tuple[Sample, ...]) -> Summary:
         "partial": record.data.partial,
         "size": record.settings.size,
         "iterations": segmenter.iteration,
-        "finished": segmenter.iteration == record.finished_at or segmenter.iteration >= record.settings.iterations,
+        "finished": segmenter.run.is_last(segmenter.iteration),
         "split": record.data.split,
         "fold": record.settings.fold,
         "by_subject": record.data.by_subject,
         "subjects_seen_in_training": len({sample.subject for sample in tests} & set(record.data.train_subjects)),
         "engine": segmenter.engine.describe(),
-        "statistics": record.statistics,
+        "statistics": statistics_of(segmenter.run),
         "samples": segmenter.samples,
         "departures": list_departures(segmenter.run, segmenter.iteration),
     }

@@ -16,7 +16,7 @@ from irismask.engines.base import Engine
 from irismask.errors import UsageError
 from irismask.experiments.departures import digest, list_departures
 from irismask.files import write_bytes
-from irismask.inference.deploy import DeployInputs
+from irismask.inference.deploy import Deployment
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs import Run
 
@@ -37,7 +37,7 @@ def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> 
     for layer in summing.layer:
         if layer.type == "BatchNorm" and layer.name in weights:
             weights[layer.name] = [np.zeros_like(blob) for blob in weights[layer.name]]
-    no_dropout = {name: np.ones(shape, np.float32) for name, shape in DeployInputs.read(deploy).dropout_shapes.items()}
+    no_dropout = {name: np.ones(shape, np.float32) for name, (shape, _) in Deployment.of(run).dropouts.items()}
     with runs.locked(run.folder):
         write_bytes(folder / runs.DEPLOY_NET, to_text(summing).encode())
         with closing(engine.open(folder / runs.DEPLOY_NET, weights)) as net:
@@ -47,7 +47,8 @@ def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> 
             write_weights(folder / runs.WEIGHTS, net.weights())
         text = to_text(with_batch_norm(deploy, use_global_stats=True)).encode()
         write_bytes(folder / runs.DEPLOY_NET, text)
-        write_bytes(folder / runs.SPLIT, (run.folder / runs.SPLIT).read_bytes())
+        for name in (runs.SPLIT, runs.TRAIN_NET):
+            write_bytes(folder / name, (run.folder / name).read_bytes())
         generated = {
             **{f"../{name}": value for name, value in run.record.generated.items()},
             runs.DEPLOY_NET: digest(text),

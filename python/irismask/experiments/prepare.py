@@ -12,7 +12,7 @@ from irismask.data.frames import Size
 from irismask.data.packing import Pack, fingerprint, pack
 from irismask.data.splits import Split, default_split, fold_split, read_split, user_split, write_split
 from irismask.errors import IrisMaskError, UsageError
-from irismask.experiments.departures import digest, list_departures
+from irismask.experiments.departures import digest, edited_files, list_departures
 from irismask.files import write_bytes
 from irismask.nets import generate
 from irismask.nets.recipes import Recipe, find_recipe
@@ -70,7 +70,7 @@ def prepare(request: Request) -> Run:
     folder.mkdir(parents=True, exist_ok=True)
     with runs.locked(folder):
         earlier = Run.open(folder) if (folder / runs.RECORD).exists() else None
-        if earlier and (earlier.finished or earlier.snapshot_paths()):
+        if earlier and (earlier.finished or earlier.snapshot_paths() or edited_files(earlier)):
             _require_same_training(earlier, settings, dataset, split)
             if earlier.finished:
                 return earlier
@@ -116,7 +116,7 @@ def _require_run_or_empty(folder: Path) -> None:
 
 def _require_same_training(run: Run, settings: Settings, dataset: Dataset, split: Split) -> None:
     before = run.record.settings
-    if not run.finished and settings.iterations >= runs.iteration_of(run.snapshot_paths()[0]):
+    if not run.finished and settings.iterations >= run.newest_iteration():
         # The rate is constant, so the steps already taken are those of the longer or shorter run too.
         before = replace(before, iterations=settings.iterations)
     now = asdict(settings)
@@ -129,8 +129,9 @@ def _require_same_training(run: Run, settings: Settings, dataset: Dataset, split
         ):
             changes = ["other images, masks or split"]
     if changes:
+        state = "a finished" if run.finished else "an unfinished" if run.snapshot_paths() else "an edited"
         raise UsageError(
-            f"{run.folder} holds {'a finished' if run.finished else 'an unfinished'} run with {'; '.join(changes)}. "
+            f"{run.folder} holds {state} run with {'; '.join(changes)}. "
             "Repeat its settings, name another folder with --out (OUT= in make), or delete it."
         )
 
@@ -150,7 +151,7 @@ def _describe_data(dataset: Dataset, split: Split, packed: Pack, *, standard_spl
         split=split.rule,
         standard_split=standard_split,
         by_subject=split.by_subject,
-        train_images=len(split.train),
+        train_images=packed.count,
         test_images=len(split.test),
         train_subjects=sorted({sample.subject for sample in split.train if sample.subject}),
         fingerprint=packed.fingerprint,

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from irismask import runs
-from irismask.caffeio.prototxt import read_solver
 from irismask.caffeio.weights import read_solver_state, write_solver_state
 from irismask.engines.base import Engine, TrainingJob
 from irismask.errors import IrisMaskError
@@ -29,7 +28,10 @@ _SECONDS_BETWEEN_PLOTS = 120
 def train(run: Run, engine: Engine, on_step: StepListener, interrupted: Callable[[], bool]) -> int:
     """Train until the run is finished or `interrupted`, and return the iteration that is safely stored."""
     with runs.locked(run.folder):
-        last = read_solver(run.folder / runs.SOLVER, strict=False).max_iter
+        solver = run.solver()
+        if solver.snapshot_format == solver.HDF5:
+            raise IrisMaskError(f"irismask reads no HDF5 snapshots. Remove that line from {run.folder / runs.SOLVER}.")
+        last = solver.max_iter
         start = _resume_point(run)
         watch = _LossWatch(run, last, on_step)
         if start is None or start.iteration < last:
@@ -79,7 +81,8 @@ def _resume_point(run: Run) -> Checkpoint | None:
             state = read_solver_state(path)
         except (IrisMaskError, FileNotFoundError):
             continue
-        if len(state.history) == sum(map(len, snapshot.weights.values())):
+        # SGD keeps one history for each blob, and Adam two.
+        if len(state.history) % sum(map(len, snapshot.weights.values())) == 0:
             # A `caffe train` started elsewhere stores the weights' path as seen from there.
             weights_path = os.path.relpath(snapshot.path, run.folder)
             if state.learned_net != weights_path:
@@ -117,7 +120,7 @@ def _train_stint(
         if not watch.diverged:
             raise
     finally:
-        stints[-1] = record_stint(max([first, *map(runs.iteration_of, run.snapshot_paths())]))
+        stints[-1] = record_stint(max(first, run.newest_iteration()))
         run.save()
     plot_loss(run)
 

@@ -1,20 +1,22 @@
 """Segmenting files and folders into an output folder."""
 
+import csv
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 from irismask.data.images import find_images, read_image
 from irismask.errors import IrisMaskError, UsageError
-from irismask.files import write_csv
+from irismask.files import unguard_cell, write_bytes, write_csv
 from irismask.inference.pictures import MASKS, PROBABILITY, UNCERTAINTY, write_result
 from irismask.inference.segmenter import Segmenter
 
 RESULTS = "results.csv"
 UNREADABLE = "unreadable"
-_OUTPUTS = (MASKS, PROBABILITY, UNCERTAINTY, RESULTS)
+_PICTURES = (MASKS, PROBABILITY, UNCERTAINTY)
+_OUTPUTS = (*_PICTURES, RESULTS)
 _OWNER_MARK = ".irismask"
 
 
@@ -33,6 +35,9 @@ class Row:
     mask: str = ""
     iris_pixels: int | None = None
     note: str = ""
+
+
+_COLUMNS = [column.name for column in fields(Row)]
 
 
 def name_outputs(sources: Sequence[Path], folders: Sequence[Path]) -> list[Task]:
@@ -74,22 +79,53 @@ def plan(inputs: Sequence[Path], out: Path) -> list[Task]:
 def segment_files(
     segmenter: Segmenter, tasks: Sequence[Task], out: Path, *, maps: bool, on_row: Callable[[Row], None]
 ) -> None:
-    """Write a mask for each task, and results.csv. A file that cannot be read gets a row that says why."""
+    """Add each task's mask to `out`, and its row to results.csv. An unreadable file's row says why."""
 
-    def rows() -> Iterator[dict[str, object]]:
+    def rows() -> Iterator[Mapping[str, object]]:
+        yield from _rows_to_keep(out / RESULTS, tasks)
         for task in tasks:
             row = _segment_file(segmenter, task, out, maps)
             on_row(row)
             yield asdict(row)
 
-    out.mkdir(parents=True, exist_ok=True)
-    (out / _OWNER_MARK).touch()
-    # An earlier table must not outlive the masks that it describes.
-    (out / RESULTS).unlink(missing_ok=True)
-    write_csv(out / RESULTS, [column.name for column in fields(Row)], rows())
+    _claim(out, segmenter.identity, tasks)
+    write_csv(out / RESULTS, _COLUMNS, rows())
+
+
+def _claim(out: Path, model: str, tasks: Sequence[Task]) -> None:
+    """Make sure that the folder will hold one model's masks, since they are scored together."""
+    mark = out / _OWNER_MARK
+    if mark.exists() and mark.read_text() != model:
+        earlier = find_images(out / MASKS)
+        if kept := set(earlier) - {out / MASKS / task.output for task in tasks}:
+            raise UsageError(
+                f"{out} holds masks made with another model or other settings, such as {min(kept)}, "
+                "which this command would not replace. Choose another -o folder, or delete that one."
+            )
+        (out / RESULTS).unlink(missing_ok=True)
+        for task in tasks:
+            _remove_pictures(out, task)
+    write_bytes(mark, model.encode())
+
+
+def _rows_to_keep(results: Path, tasks: Sequence[Task]) -> Iterator[dict[str, str]]:
+    if not results.exists():
+        return
+    replaced = {path.as_posix() for task in tasks for path in (task.name, MASKS / task.output)}
+    with results.open(newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
+        for cells in csv.DictReader(file):
+            row = {column: unguard_cell(cells.get(column) or "") for column in _COLUMNS}
+            if row["file"] and replaced.isdisjoint((row["file"], row["mask"])):
+                yield row
+
+
+def _remove_pictures(out: Path, task: Task) -> None:
+    for kind in _PICTURES:
+        (out / kind / task.output).unlink(missing_ok=True)
 
 
 def _segment_file(segmenter: Segmenter, task: Task, out: Path, maps: bool) -> Row:
+    _remove_pictures(out, task)
     try:
         image = read_image(task.source)
     except IrisMaskError as error:

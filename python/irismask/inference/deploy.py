@@ -1,22 +1,23 @@
-"""What a deploy net takes as input."""
+"""How a run predicts, as its prototxt files say. Users may have edited them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from irismask.caffeio.prototxt import read_net
 from irismask.data.frames import Size
 from irismask.errors import IrisMaskError
-from irismask.inference.montecarlo import Shapes
-from irismask.nets.builder import IMAGE_INPUT
+from irismask.inference.montecarlo import Dropout, Dropouts
+from irismask.nets.builder import DROPOUT_RATIO, IMAGE_INPUT, mask_input
+from irismask.runs import DEPLOY_NET, TRAIN_NET, Run
 
 
 @dataclass(frozen=True)
-class DeployInputs:
+class Deployment:
     size: Size
-    dropout_shapes: Shapes
+    dropouts: Dropouts
 
     @classmethod
-    def read(cls, deploy: Path) -> "DeployInputs":
+    def of(cls, run: Run) -> "Deployment":
+        deploy, training = run.folder / DEPLOY_NET, run.folder / TRAIN_NET
         shapes = {
             top: tuple(shape.dim)
             for layer in read_net(deploy, strict=False).layer
@@ -25,4 +26,16 @@ class DeployInputs:
         image = shapes.pop(IMAGE_INPUT, ())
         if len(image) != 4 or image[:2] != (1, 3):
             raise IrisMaskError(f"{deploy} needs an Input layer with the top `{IMAGE_INPUT}`, of shape 1×3×H×W.")
-        return cls(Size(image[3], image[2]), shapes)
+        trained = read_net(training, strict=False).layer if shapes and training.exists() else []
+        ratios = {mask_input(layer.name): layer.dropout_param.dropout_ratio for layer in trained}
+        dropouts = {name: Dropout(shape, ratios.get(name, DROPOUT_RATIO)) for name, shape in shapes.items()}
+        return cls(Size(image[3], image[2]), dropouts)
+
+
+def statistics_of(run: Run) -> str:
+    """Which statistics batch norm predicts with: `own`, `finalised`, or those `stored` during training."""
+    layers = read_net(run.folder / DEPLOY_NET, strict=False).layer
+    settings = [layer.batch_norm_param for layer in layers if layer.type == "BatchNorm"]
+    if not any(each.use_global_stats or not each.HasField("use_global_stats") for each in settings):
+        return "own"
+    return "finalised" if run.record.statistics == "finalised" else "stored"

@@ -1,6 +1,7 @@
 """Monte Carlo dropout. The masks are drawn here, so every engine and every image sees the same ones."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,20 +10,30 @@ from irismask.engines.base import Blob, Net
 DEFAULT_SAMPLES = 8
 IRIS_CLASS = 1
 
-Shapes = Mapping[str, tuple[int, ...]]
+
+class Dropout(NamedTuple):
+    shape: tuple[int, ...]
+    ratio: float
 
 
-def dropout_masks(shapes: Shapes, seed: int, sample: int) -> dict[str, Blob]:
-    """Drop each element with probability one half, and double the rest."""
+Dropouts = Mapping[str, Dropout]
+"""By the name of the input that takes the mask."""
+
+
+def dropout_masks(dropouts: Dropouts, seed: int, sample: int) -> dict[str, Blob]:
+    """Drop elements at random, and scale up the rest as Caffe does in training."""
     generator = np.random.default_rng([seed, sample])
-    return {name: generator.integers(2, size=shape, dtype=np.bool_) * np.float32(2) for name, shape in shapes.items()}
+    return {
+        name: (generator.random(shape, np.float32) >= ratio).astype(np.float32) / (1 - ratio)
+        for name, (shape, ratio) in dropouts.items()
+    }
 
 
-def sample_iris(net: Net, image: Mapping[str, Blob], shapes: Shapes, samples: int, seed: int) -> tuple[Blob, Blob]:
+def sample_iris(net: Net, image: Mapping[str, Blob], dropouts: Dropouts, samples: int, seed: int) -> tuple[Blob, Blob]:
     """The mean and population variance of the iris probability, taken a sample at a time to keep memory flat."""
     total = squares = np.zeros((), np.float64)
     for sample in range(samples):
-        masks = dropout_masks(shapes, seed, sample)
+        masks = dropout_masks(dropouts, seed, sample)
         # The image is given once, so that an engine can keep all that comes before the first dropout.
         probability = net.forward(masks if sample else {**image, **masks})[0, IRIS_CLASS].astype(np.float64)
         total, squares = total + probability, squares + probability**2

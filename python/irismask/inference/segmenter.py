@@ -1,5 +1,6 @@
 """A trained net as a function from an image to its iris mask."""
 
+import hashlib
 import os
 import weakref
 from dataclasses import dataclass
@@ -13,8 +14,8 @@ from numpy.typing import NDArray
 from irismask.data.frames import Size, to_blob
 from irismask.data.images import as_image, read_image
 from irismask.engines.base import Blob, Engine
-from irismask.errors import UsageError
-from irismask.inference.deploy import DeployInputs
+from irismask.errors import IrisMaskError, UsageError
+from irismask.inference.deploy import Deployment
 from irismask.inference.montecarlo import DEFAULT_SAMPLES, IRIS_CLASS, sample_iris
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs import DEPLOY_NET, Run
@@ -43,21 +44,27 @@ class Segmenter:
         if samples < 1 or seed < 0:
             raise UsageError(f"samples must be 1 or more and seed 0 or more, not {samples} and {seed}.")
         self.run, self.engine, self._seed = run, engine, seed
-        _, self.iteration, weights = run.checkpoint(snapshot)
-        self._inputs = DeployInputs.read(run.folder / DEPLOY_NET)
-        self.samples = samples if self._inputs.dropout_shapes else None
+        self._weights_path, self.iteration, weights = run.checkpoint(snapshot)
+        self._deployment = Deployment.of(run)
+        self.samples = samples if self._deployment.dropouts else None
         self._net = engine.open(run.folder / DEPLOY_NET, weights)
         self.close = weakref.finalize(self, self._net.close)
 
+    @property
+    def identity(self) -> str:
+        """A digest of what decides the masks. The engine does not."""
+        files = self._weights_path.read_bytes() + (self.run.folder / DEPLOY_NET).read_bytes()
+        return hashlib.sha256(files + repr((self.samples, self._seed)).encode()).hexdigest()
+
     def __call__(self, source: ImageSource) -> Result:
         """Segment an image file, or an array: H×W grey or H×W×3 RGB."""
+        if not self.close.alive:
+            raise IrisMaskError("This segmenter is closed. Use it inside its `with` block, or load it again.")
         image = read_image(Path(source)) if isinstance(source, str | os.PathLike) else as_image(source)
-        inputs = {IMAGE_INPUT: to_blob(image, self._inputs.size)[None].astype(np.float32)}
+        inputs = {IMAGE_INPUT: to_blob(image, self._deployment.size)[None].astype(np.float32)}
         size, uncertainty = Size.of(image), None
         if self.samples:
-            probability, variance = sample_iris(
-                self._net, inputs, self._inputs.dropout_shapes, self.samples, self._seed
-            )
+            probability, variance = sample_iris(self._net, inputs, self._deployment.dropouts, self.samples, self._seed)
             uncertainty = _resize(variance, size)
         else:
             probability = self._net.forward(inputs)[0, IRIS_CLASS]

@@ -7,9 +7,9 @@ from typing import Any
 from irismask.caffeio.caffe_pb2 import NetParameter
 
 IMAGE_INPUT = "data"
+DROPOUT_RATIO = 0.5
 _WEIGHT_RATES = {"lr_mult": 1, "decay_mult": 1}
 _BIAS_RATES = {"lr_mult": 2, "decay_mult": 0}
-_FROZEN = {"lr_mult": 0, "decay_mult": 0}
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,8 @@ class NetBuilder:
     def dropout(self, name: str, x: Blob) -> Blob:
         """When predicting, the mask is an input, so that every engine can be given the same one."""
         if self.training:
-            return self._apply(name, "Dropout", x, dropout_param={"dropout_ratio": 0.5})
-        mask = self.input(replace(x, name=f"{name}_mask"))
+            return self._apply(name, "Dropout", x, dropout_param={"dropout_ratio": DROPOUT_RATIO})
+        mask = self.input(replace(x, name=mask_input(name)))
         return self._apply(name, "Eltwise", x, mask, eltwise_param={"operation": "PROD"})
 
     def pool(self, name: str, x: Blob) -> tuple[Blob, Switches]:
@@ -147,6 +147,10 @@ class NetBuilder:
 
     def softmax(self, name: str, scores: Blob) -> Blob:
         return self._apply(name, "Softmax", scores)
+
+
+def mask_input(dropout_layer: str) -> str:
+    return f"{dropout_layer}_mask"
 
 
 def _max_pooling(window: int) -> dict[str, object]:

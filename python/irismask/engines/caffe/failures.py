@@ -10,6 +10,7 @@ _KNOWN_CAUSES = {
     ),
     r"out of memory|bad_alloc|host allocation of size": f"Caffe ran out of memory. {_SMALLER}",
     r"SerializeToOstream|No space left": "Caffe could not write a snapshot. Free some disk space and run this again.",
+    r"non ascii codepoint 239": "A prototxt starts with a byte-order mark, which Caffe refuses. Save it without one.",
     r"No module named '?caffe": (
         "Caffe's Python cannot import caffe. Set IRISMASK_CAFFE_PYTHON to one that can, or add pycaffe to PYTHONPATH."
     ),

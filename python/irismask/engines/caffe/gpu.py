@@ -42,7 +42,7 @@ def usable_gpu(binary: Path) -> Gpu | None:
     if gpu is None and "libcudnn" in libraries:
         raise IrisMaskError(
             f"{binary} is built with cuDNN, which cannot start without a GPU, and none is visible. "
-            "In Docker, pass --gpus all. To train on the CPU, use the Caffe that `irismask setup-caffe` installs."
+            "In Docker, pass --gpus all. For the CPU, use the torch engine, or name a CPU build in IRISMASK_CAFFE."
         )
     newest, architecture = _NEWEST_ARCHITECTURE.get(int(cuda[1]), (None, None))
     if gpu and newest and int(gpu.capability) > newest:
