@@ -9,7 +9,7 @@ ENV VENV=/opt/venv PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: MPLCONFIGDIR=/tmp/ma
 WORKDIR /irismask
 COPY . .
 # Caffe goes outside root's home, so that a container started with --user can run it.
-RUN XDG_CACHE_HOME=/opt RATTLER_CACHE_DIR=/tmp/packages make setup /opt/venv/.torch && rm -rf /tmp/packages
+RUN XDG_CACHE_HOME=/opt RATTLER_CACHE_DIR=/opt/rattler make setup /opt/venv/.torch && rm -rf /opt/rattler
 ENV IRISMASK_ENGINE=torch IRISMASK_CAFFE=/opt/irismask/caffe/bin/caffe PATH=/opt/venv/bin:$PATH
 CMD ["make"]
 
