@@ -11,6 +11,7 @@ from irismask.cli.main import run_script
 from irismask.errors import IrisMaskError
 from irismask.experiments.evaluation import evaluate
 from irismask.experiments.tables import markdown, table_row, write_table
+from irismask.inference.defaults import DEFAULT_SAMPLES
 
 
 def main(
@@ -18,7 +19,7 @@ def main(
     csv: Annotated[Path | None, typer.Option(help="Also write the table, with every metric, to this file.")] = None,
     engine: options.Engine = None,
     data: options.MovedData = None,
-    samples: options.Samples = 8,
+    samples: options.Samples = DEFAULT_SAMPLES,
 ) -> None:
     """Evaluate each run and print a Markdown table. Exits with 1 if some could not be evaluated."""
     rows = []

@@ -1,6 +1,7 @@
 """Writing files so that a half-written one never passes for whole, and CSV that spreadsheets leave as text."""
 
 import csv
+import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,6 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 @contextmanager

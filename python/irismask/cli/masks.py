@@ -10,14 +10,15 @@ import typer
 from irismask.cli import options
 from irismask.cli.console import meter, say, warn
 from irismask.errors import UsageError
+from irismask.inference.defaults import DEFAULT_MODEL, DEFAULT_SAMPLES
 
 
 def segment(
     paths: Annotated[list[Path], typer.Argument(help="Image files, or folders to search.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder for masks/ and results.csv.")],
-    model: Annotated[str, typer.Option(help="A run's folder, a snapshot, or a bundled model.")] = "bayesian_basic",
+    model: Annotated[str, typer.Option(help="A run's folder, a snapshot, or a bundled model.")] = DEFAULT_MODEL,
     engine: options.Engine = None,
-    samples: options.Samples = 8,
+    samples: options.Samples = DEFAULT_SAMPLES,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the Monte Carlo samples.")] = 0,
     maps: Annotated[bool, typer.Option("--maps", help="Also write probability/ and uncertainty/.")] = False,
 ) -> None:
@@ -77,7 +78,7 @@ def evaluate(
     ] = None,
     engine: options.Engine = None,
     data: options.MovedData = None,
-    samples: options.Samples = 8,
+    samples: options.Samples = DEFAULT_SAMPLES,
     net: Annotated[str | None, typer.Option(help="With --dataset, names the run that `train` made by default.")] = None,
     dataset: Annotated[str | None, typer.Option(help="As it was given to `train`.")] = None,
     fold: options.Fold = None,

@@ -1,6 +1,5 @@
 """Finding, reading and writing pictures. In memory a picture is uint8: H×W if grey, H×W×3 RGB otherwise."""
 
-import hashlib
 import os
 import re
 import warnings
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from irismask.errors import IrisMaskError
-from irismask.files import write_bytes
+from irismask.files import digest, write_bytes
 
 _SUFFIXES_BY_FORMAT = {
     "BMP": (".bmp",),
@@ -57,7 +56,7 @@ def decode(path: Path) -> Image.Image:
 
 def content_digest(path: Path) -> str:
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        return digest(path.read_bytes())
     except OSError as error:
         raise _unreadable(path, error) from error
 

@@ -1,6 +1,5 @@
 """Packing samples into an LMDB, once. A record is 4×H×W: blue, green, red, and the label (1 = iris)."""
 
-import hashlib
 import json
 import os
 import random
@@ -19,7 +18,7 @@ from irismask.data.frames import Size, resize_mask, to_blob
 from irismask.data.images import content_digest
 from irismask.data.threads import map_in_threads
 from irismask.errors import IrisMaskError
-from irismask.files import write_json
+from irismask.files import digest, write_json
 
 _FORMAT_VERSION = 1
 _MARKER = "pack.json"
@@ -42,7 +41,7 @@ class Pack:
 def fingerprint(samples: Sequence[Sample], size: Size, seed: int, iris_value: int | None) -> str:
     """A digest of all that decides the records: the files' contents, their order and the settings."""
     contents = [content_digest(path) for sample in samples for path in (sample.image, sample.mask)]
-    return hashlib.sha256(json.dumps([_FORMAT_VERSION, size, seed, iris_value, contents]).encode()).hexdigest()
+    return digest(json.dumps([_FORMAT_VERSION, size, seed, iris_value, contents]).encode())
 
 
 def pack(

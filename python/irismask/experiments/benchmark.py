@@ -20,7 +20,7 @@ from irismask.engines.base import Engine, TrainingJob
 from irismask.experiments.finalise import finalise
 from irismask.experiments.prepare import Request, prepare
 from irismask.experiments.training import train
-from irismask.inference.montecarlo import DEFAULT_SAMPLES
+from irismask.inference.defaults import DEFAULT_SAMPLES
 from irismask.inference.segmenter import Segmenter
 from irismask.runs import Run
 

@@ -1,8 +1,7 @@
 """How a run differs from the paper's recipe. docs/fidelity.md gives the reasons."""
 
-import hashlib
-
 from irismask.data.frames import Size
+from irismask.files import digest
 from irismask.inference.deploy import statistics_of
 from irismask.nets.recipes import find_recipe
 from irismask.runs import Run
@@ -12,10 +11,6 @@ _STATISTICS = {
     "finalised": "Batch norm uses statistics finalised on the training images, which the paper does not mention.",
     "stored": "Batch norm uses the moving averages stored during training; SegNet's tutorial finalises them.",
 }
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def edited_files(run: Run) -> list[str]:

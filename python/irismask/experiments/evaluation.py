@@ -16,8 +16,8 @@ from irismask.experiments.published import published_scores
 from irismask.experiments.scoring import Summary, compare, summarise_scores, write_scores
 from irismask.files import write_json
 from irismask.inference.batch import name_outputs
+from irismask.inference.defaults import DEFAULT_SAMPLES
 from irismask.inference.deploy import statistics_of
-from irismask.inference.montecarlo import DEFAULT_SAMPLES
 from irismask.inference.pictures import error_overlay, write_result
 from irismask.inference.segmenter import Segmenter
 from irismask.metrics import ErrorRanking

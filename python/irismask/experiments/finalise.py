@@ -14,8 +14,8 @@ from irismask.caffeio.records import read_records
 from irismask.caffeio.weights import write_weights
 from irismask.engines.base import Engine
 from irismask.errors import UsageError
-from irismask.experiments.departures import digest, list_departures
-from irismask.files import write_bytes
+from irismask.experiments.departures import list_departures
+from irismask.files import digest, write_bytes
 from irismask.inference.deploy import Deployment
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs import Run

@@ -12,8 +12,8 @@ from irismask.data.frames import Size
 from irismask.data.packing import Pack, fingerprint, pack
 from irismask.data.splits import Split, default_split, fold_split, read_split, user_split, write_split
 from irismask.errors import IrisMaskError, UsageError
-from irismask.experiments.departures import digest, edited_files, list_departures
-from irismask.files import write_bytes
+from irismask.experiments.departures import edited_files, list_departures
+from irismask.files import digest, write_bytes
 from irismask.nets import generate
 from irismask.nets.recipes import Recipe, find_recipe
 from irismask.runs import DataRecord, Record, Run, Settings
@@ -173,10 +173,9 @@ def _needs_writing(name: str, run: Run, earlier: Run | None) -> bool:
     path = run.folder / name
     if earlier is None or not path.exists():
         return True
-    generated_before = earlier.record.generated[name]
-    if run.record.generated[name] == generated_before:
+    if run.record.generated[name] == earlier.record.generated[name]:
         return False
-    if digest(path.read_bytes()) != generated_before:
+    if name in edited_files(earlier):
         raise UsageError(
             f"{path} was edited, and these settings would replace it. "
             "Repeat the settings that the run was prepared with, or move the file away."

@@ -6,12 +6,11 @@ from pathlib import Path
 
 from irismask.engines import load_engine
 from irismask.errors import UsageError
-from irismask.inference.montecarlo import DEFAULT_SAMPLES
+from irismask.inference.defaults import DEFAULT_MODEL, DEFAULT_SAMPLES
 from irismask.inference.segmenter import Segmenter
 from irismask.runs import RECORD, Run, open_run_or_snapshot
 
 BUNDLED = Path(__file__).parents[1] / "models"
-DEFAULT_MODEL = "bayesian_basic"
 
 
 def bundled_models() -> list[str]:

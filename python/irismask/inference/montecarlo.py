@@ -7,7 +7,6 @@ import numpy as np
 
 from irismask.engines.base import Blob, Net
 
-DEFAULT_SAMPLES = 8
 IRIS_CLASS = 1
 
 

@@ -1,6 +1,5 @@
 """A trained net as a function from an image to its iris mask."""
 
-import hashlib
 import os
 import weakref
 from dataclasses import dataclass
@@ -15,8 +14,10 @@ from irismask.data.frames import Size, to_blob
 from irismask.data.images import as_image, read_image
 from irismask.engines.base import Blob, Engine
 from irismask.errors import IrisMaskError, UsageError
+from irismask.files import digest
+from irismask.inference.defaults import DEFAULT_SAMPLES
 from irismask.inference.deploy import Deployment
-from irismask.inference.montecarlo import DEFAULT_SAMPLES, IRIS_CLASS, sample_iris
+from irismask.inference.montecarlo import IRIS_CLASS, sample_iris
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs import DEPLOY_NET, Run
 
@@ -54,7 +55,7 @@ class Segmenter:
     def identity(self) -> str:
         """A digest of what decides the masks. The engine does not."""
         files = self._weights_path.read_bytes() + (self.run.folder / DEPLOY_NET).read_bytes()
-        return hashlib.sha256(files + repr((self.samples, self._seed)).encode()).hexdigest()
+        return digest(files + repr((self.samples, self._seed)).encode())
 
     def __call__(self, source: ImageSource) -> Result:
         """Segment an image file, or an array: H×W grey or H×W×3 RGB."""
