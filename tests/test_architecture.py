@@ -1,6 +1,20 @@
 import ast
 
-LAYERS = ["cli", "experiments", "inference", "engines", "runs", "nets", "data", "caffeio", "metrics", "files", "errors"]
+LAYERS = [
+    "cli",
+    "experiments",
+    "inference",
+    "classical",
+    "engines",
+    "runs",
+    "nets",
+    "data",
+    "geometry",
+    "caffeio",
+    "metrics",
+    "files",
+    "errors",
+]
 
 
 def imported_modules(path):

@@ -11,7 +11,7 @@ from irismask.data.rendered import write_rendered_dataset
 from irismask.engines.base import LOSS_LINE
 from irismask.experiments.committed import CLASS_WEIGHTS, committed_files, plain_caffe_command
 from irismask.experiments.prepare import Request, prepare
-from irismask.inference.segmenter import Segmenter
+from irismask.inference.nets import NetSegmenter
 from irismask.nets.generate import balancing_weights, train_net
 from irismask.nets.recipes import RECIPES, find_recipe
 
@@ -54,7 +54,7 @@ def test_plain_caffe_takes_a_step_with_the_committed_files(caffe, repository, tm
     weights = read_weights(run.checkpoint().path)
     trainable = [blob.size for name, blobs in weights.items() if not name.endswith("_bn") for blob in blobs]
     assert sum(trainable) == PARAMETERS[net]
-    with Segmenter(run, caffe, samples=1) as segmenter:
+    with NetSegmenter(run, caffe, samples=1) as segmenter:
         assert segmenter(np.zeros((280, 320), np.uint8)).probability.shape == (280, 320)
     shutil.rmtree(run.folder)
 

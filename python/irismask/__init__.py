@@ -12,12 +12,13 @@ from irismask.errors import IrisMaskError
 
 if TYPE_CHECKING:
     from irismask.inference.models import load
-    from irismask.inference.segmenter import ImageSource, Result, Segmenter
+    from irismask.inference.result import Result
+    from irismask.inference.segmenter import ImageSource, Segmenter
 
 __all__ = ["IrisMaskError", "Result", "Segmenter", "load", "segment"]
 
 # Imported on first use, so that the command line starts without numpy and OpenCV.
-_HOMES = {"load": "models", "Result": "segmenter", "Segmenter": "segmenter"}
+_HOMES = {"load": "models", "Result": "result", "Segmenter": "segmenter"}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from irismask.cli import masks, setup, training
+from irismask.cli import scores, segment, setup, training
 from irismask.cli.console import warn
 from irismask.errors import IrisMaskError, UsageError
 
@@ -15,11 +15,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(masks.segment)
-app.command()(masks.score)
+app.command()(segment.segment)
+app.command()(scores.score)
 app.command()(training.train)
 app.command()(training.prepare)
-app.command()(masks.evaluate)
+app.command()(scores.evaluate)
 app.command()(training.finalise)
 app.command()(setup.setup_caffe)
 app.command()(setup.doctor)

@@ -1,23 +1,16 @@
 """The shapes and traits of an imaginary eye, drawn at random. Lengths are in pixels unless they say otherwise."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.frames import Size
+from irismask.geometry.shapes import Circle
 
 Field = NDArray[Any]  # float32, which numpy's stubs lose track of in arithmetic with Python's floats.
-
-
-class Circle(NamedTuple):
-    """Its centre is in 0-based pixel coordinates."""
-
-    x: float
-    y: float
-    r: float
 
 
 @dataclass(frozen=True)

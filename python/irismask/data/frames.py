@@ -30,6 +30,15 @@ class Size(NamedTuple):
         return f"{self.width}x{self.height}"
 
 
+class Box(NamedTuple):
+    """Whole pixels, from the first column and row. It may reach beyond the image."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+
 def to_blob(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
     """A net's input, for training and prediction alike: 3×H×W in Caffe's BGR order, with grey replicated."""
     resized = _resize_image(image, size)

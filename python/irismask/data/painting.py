@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.data.anatomy import Circle, Field, Person, Pose, bump, smooth_noise
+from irismask.data.anatomy import Field, Person, Pose, bump, smooth_noise
 from irismask.data.frames import Size
+from irismask.geometry.shapes import Circle
 
 _SUBPIXEL_BITS = 4
 

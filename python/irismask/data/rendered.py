@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.data.anatomy import Circle, draw_person, draw_pose
+from irismask.data.anatomy import draw_person, draw_pose
 from irismask.data.datasets import MANIFEST_NAME
 from irismask.data.frames import Size
 from irismask.data.images import write_png
 from irismask.data.painting import paint_eye
 from irismask.files import write_csv
+from irismask.geometry.shapes import Circle
 
 DEFAULT_SIZE = Size(320, 240)
 

@@ -21,7 +21,7 @@ from irismask.experiments.finalise import finalise
 from irismask.experiments.prepare import Request, prepare
 from irismask.experiments.training import train
 from irismask.inference.defaults import DEFAULT_SAMPLES
-from irismask.inference.segmenter import Segmenter
+from irismask.inference.nets import NetSegmenter
 from irismask.runs import Run
 
 CONTENDERS = ("caffe", "plain", "torch")
@@ -104,7 +104,7 @@ def _time_training_step(engine: Engine, run: Run) -> float:
 def _time_image(engine: Engine, run: Run) -> float:
     laps = _Laps()
     images = [render_eye(seed, Size.parse(run.record.settings.size)).image for seed in range(2)]
-    with Segmenter(run, engine) as segmenter:
+    with NetSegmenter(run, engine) as segmenter:
         while not laps.enough():
             images.reverse()
             laps.mark(segmenter(images[0]))

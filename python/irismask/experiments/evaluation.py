@@ -18,8 +18,8 @@ from irismask.files import write_json
 from irismask.inference.batch import name_outputs
 from irismask.inference.defaults import DEFAULT_SAMPLES
 from irismask.inference.deploy import statistics_of
+from irismask.inference.nets import NetSegmenter
 from irismask.inference.pictures import error_overlay, write_result
-from irismask.inference.segmenter import Segmenter
 from irismask.metrics import ErrorRanking
 from irismask.runs import Run
 
@@ -48,7 +48,7 @@ def evaluate(
     published = published_scores(run.record)
     frame = PAPER_FRAME if published else None
     confusions, ranking = {}, ErrorRanking()
-    with Segmenter(run, load_engine(engine or run.engine), snapshot=snapshot, samples=samples) as segmenter:
+    with NetSegmenter(run, load_engine(engine or run.engine), snapshot=snapshot, samples=samples) as segmenter:
         for sample, task in zip(tests, name_outputs([sample.image for sample in tests], [root]), strict=True):
             image, truth = sample.read(run.record.settings.iris_value)
             result = segmenter(image)
@@ -86,7 +86,7 @@ def _find_test_samples(run: Run, data: Path | None) -> tuple[Path, tuple[Sample,
     )
 
 
-def _describe(segmenter: Segmenter, tests: tuple[Sample, ...]) -> Summary:
+def _describe(segmenter: NetSegmenter, tests: tuple[Sample, ...]) -> Summary:
     record = segmenter.run.record
     return {
         "net": record.settings.net,

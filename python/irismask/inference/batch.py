@@ -132,6 +132,5 @@ def _segment_file(segmenter: Segmenter, task: Task, out: Path, maps: bool) -> Ro
         return Row(task.name.as_posix(), UNREADABLE, note=str(error))
     result = segmenter(image)
     write_result(out, task.output, result, maps=maps)
-    other_spectrum = image.ndim == 3 and not segmenter.run.record.data.colour
-    note = "a colour image, but the model was trained on grey ones" if other_spectrum else ""
+    note = segmenter.mismatch(image)
     return Row(task.name.as_posix(), result.status, (MASKS / task.output).as_posix(), int(result.mask.sum()), note)

@@ -7,6 +7,7 @@ from pathlib import Path
 from irismask.engines import load_engine
 from irismask.errors import UsageError
 from irismask.inference.defaults import DEFAULT_MODEL, DEFAULT_SAMPLES
+from irismask.inference.nets import NetSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.runs import RECORD, Run, open_run_or_snapshot
 
@@ -35,4 +36,4 @@ def load(
         run, snapshot = open_run_or_snapshot(path)
     else:
         raise UsageError(f"There is no model {model}. Give a run's folder, or one of: {', '.join(bundled_models())}.")
-    return Segmenter(run, load_engine(engine or run.engine), snapshot=snapshot, samples=samples, seed=seed)
+    return NetSegmenter(run, load_engine(engine or run.engine), snapshot=snapshot, samples=samples, seed=seed)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.images import write_png
-from irismask.inference.segmenter import Result
+from irismask.inference.result import Result
 
 MASKS, PROBABILITY, UNCERTAINTY = "masks", "probability", "uncertainty"
 _FALSE_POSITIVE, _FALSE_NEGATIVE, _AGREED = (0, 255, 0), (255, 0, 0), (90, 150, 255)

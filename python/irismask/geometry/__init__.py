@@ -1,0 +1,1 @@
+"""Circles and boundaries of the iris, and what recognition computes from them."""

@@ -1,0 +1,63 @@
+"""A trained net as a function from an image to its iris mask."""
+
+import weakref
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.data.frames import Size, to_blob
+from irismask.engines.base import Blob, Engine
+from irismask.errors import IrisMaskError, UsageError
+from irismask.files import digest
+from irismask.inference.defaults import DEFAULT_SAMPLES
+from irismask.inference.deploy import Deployment
+from irismask.inference.montecarlo import IRIS_CLASS, sample_iris
+from irismask.inference.result import Result
+from irismask.inference.segmenter import Segmenter
+from irismask.nets.builder import IMAGE_INPUT
+from irismask.runs import DEPLOY_NET, Run
+
+
+class NetSegmenter(Segmenter):
+    def __init__(
+        self, run: Run, engine: Engine, *, snapshot: Path | None = None, samples: int = DEFAULT_SAMPLES, seed: int = 0
+    ) -> None:
+        if samples < 1 or seed < 0:
+            raise UsageError(f"samples must be 1 or more and seed 0 or more, not {samples} and {seed}.")
+        self.run, self.engine, self._seed = run, engine, seed
+        self._weights_path, self.iteration, weights = run.checkpoint(snapshot)
+        self._deployment = Deployment.of(run)
+        self.samples = samples if self._deployment.dropouts else None
+        self._net = engine.open(run.folder / DEPLOY_NET, weights)
+        self._close = weakref.finalize(self, self._net.close)
+
+    @property
+    def identity(self) -> str:
+        files = self._weights_path.read_bytes() + (self.run.folder / DEPLOY_NET).read_bytes()
+        return digest(files + repr((self.samples, self._seed)).encode())
+
+    def segment(self, image: NDArray[np.uint8]) -> Result:
+        if not self._close.alive:
+            raise IrisMaskError("This segmenter is closed. Use it inside its `with` block, or load it again.")
+        inputs = {IMAGE_INPUT: to_blob(image, self._deployment.size)[None].astype(np.float32)}
+        size, uncertainty = Size.of(image), None
+        if self.samples:
+            probability, variance = sample_iris(self._net, inputs, self._deployment.dropouts, self.samples, self._seed)
+            uncertainty = _resize(variance, size)
+        else:
+            probability = self._net.forward(inputs)[0, IRIS_CLASS]
+        probability = _resize(probability, size)
+        return Result(image, probability > 0.5, probability, uncertainty)
+
+    def mismatch(self, image: NDArray[np.uint8]) -> str:
+        is_other_spectrum = image.ndim == 3 and not self.run.record.data.colour
+        return "a colour image, but the model was trained on grey ones" if is_other_spectrum else ""
+
+    def close(self) -> None:
+        self._close()
+
+
+def _resize(plane: Blob, size: Size) -> Blob:
+    return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_LINEAR), np.float32)
