@@ -1,25 +1,50 @@
-"""Messages and progress. Results go to standard output, and everything else to standard error."""
+"""Messages and progress. Results go to standard output, and everything else to standard error.
 
+Rich is imported only when there is something for it to draw, since that takes as long as segmenting ten images.
+"""
+
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
 
-# Names of files are shown as they are: not read as markup, and not broken across lines.
-output = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-_messages = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 _SECONDS_BETWEEN_LINES = 30
+_SECONDS_BEFORE_BAR = 0.3
+
+
+@cache
+def _console(*, stderr: bool) -> "Console":
+    from rich.console import Console
+
+    # Names of files are shown as they are: not read as markup, and not broken across lines.
+    return Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=stderr)
+
+
+class _Output:
+    def print(self, *objects: object, sep: str = " ") -> None:
+        _console(stderr=False).print(*objects, sep=sep)
+
+
+output = _Output()
 
 
 def say(text: str) -> None:
-    _messages.print(_printable(text))
+    # While a bar is shown, Rich stands in for sys.stderr and keeps this above it.
+    print(_printable(text), file=sys.stderr, flush=True)
 
 
 def warn(text: str) -> None:
-    _messages.print(_printable(text), style="yellow")
+    if sys.stderr.isatty():
+        _console(stderr=True).print(_printable(text), style="yellow")
+    else:
+        say(text)
 
 
 def _printable(text: str) -> str:
@@ -27,11 +52,11 @@ def _printable(text: str) -> str:
 
 
 class Meter:
-    """A progress bar with the time left. Where there is no terminal, a line now and then."""
+    """A progress bar with the time left, once a job has taken a moment. Without a terminal, a line now and then."""
 
-    def __init__(self, progress: Progress, label: str) -> None:
-        self._progress, self._label = progress, label
-        self._task = progress.add_task(label, total=None, status="")
+    def __init__(self, label: str) -> None:
+        self._label, self._is_terminal = label, sys.stderr.isatty()
+        self._bar: Progress | None = None
         self._first: tuple[int, float] | None = None
         self._printed = time.monotonic()
         self.steps_timed, self.seconds_left = 0, 0.0
@@ -45,14 +70,34 @@ class Meter:
             self.seconds_left = (now - self._first[1]) / self.steps_timed * (total - done)
             parts.append(f"{timedelta(seconds=round(self.seconds_left))} left")
         status = "  ".join(filter(None, parts))
-        self._progress.update(self._task, completed=done, total=total, status=status)
-        if not _messages.is_terminal and now - self._printed > _SECONDS_BETWEEN_LINES:
+        if self._is_terminal:
+            if self._bar is None and done < total and now - self._printed > _SECONDS_BEFORE_BAR:
+                self._bar = _start_bar(self._label)
+            if self._bar is not None:
+                self._bar.update(self._bar.task_ids[0], completed=done, total=total, status=status)
+        elif now - self._printed > _SECONDS_BETWEEN_LINES:
             say(f"{self._label}  {status}")
             self._printed = now
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+
+def _start_bar(label: str) -> "Progress":
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[status]}")
+    bar = Progress(*columns, console=_console(stderr=True), transient=True)
+    bar.add_task(label, total=None, status="")
+    bar.start()
+    return bar
 
 
 @contextmanager
 def meter(label: str) -> Iterator[Meter]:
-    columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[status]}")
-    with Progress(*columns, console=_messages, transient=True, disable=not _messages.is_terminal) as progress:
-        yield Meter(progress, label)
+    shown = Meter(label)
+    try:
+        yield shown
+    finally:
+        shown.close()

@@ -1,6 +1,8 @@
 """The command that makes masks."""
 
 from collections import Counter
+from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +13,11 @@ from irismask.cli.console import meter, say, warn
 from irismask.inference.defaults import DEFAULT_MODEL, DEFAULT_SAMPLES
 
 
+class Recogniser(str, Enum):
+    OSIRIS = "osiris"
+    USIT = "usit"
+
+
 def segment(
     paths: Annotated[list[Path], typer.Argument(help="Image files, or folders to search.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder for masks/ and results.csv.")],
@@ -19,15 +26,28 @@ def segment(
     samples: options.Samples = DEFAULT_SAMPLES,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the Monte Carlo samples.")] = 0,
     maps: Annotated[bool, typer.Option("--maps", help="Also write probability/ and uncertainty/.")] = False,
+    overlays: Annotated[bool, typer.Option("--overlays", help="Also draw the results on the images.")] = False,
+    unrolled: Annotated[bool, typer.Option("--unrolled", help="Also write 512×64 textures and their masks.")] = False,
+    quality: Annotated[bool, typer.Option("--quality", help="Add eight quality measures to results.csv.")] = False,
+    export: Annotated[
+        list[Recogniser] | None, typer.Option(help="Also write this recogniser's input. May be repeated.")
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, help="Processes, for a model that gains from them. By default, up to one a core."),
+    ] = None,
 ) -> None:
-    """Write an iris mask for each image. Exits with 1 if some files could not be read."""
-    from irismask.inference.batch import RESULTS, UNREADABLE, Row, plan, segment_files
+    """Write an iris mask and its circles for each image. Exits with 1 if some files could not be read."""
+    from irismask.inference.batch import UNREADABLE, Extras, Row, plan, segment_files
+    from irismask.inference.folder import RESULTS
     from irismask.inference.models import load
 
-    tasks = plan(paths, out)
+    factory = partial(load, model, engine, samples=samples, seed=seed)
+    exports = tuple(dict.fromkeys(recogniser.value for recogniser in export or ()))
+    job = plan(paths, out, Extras(maps=maps, unrolled=unrolled, overlays=overlays, quality=quality, exports=exports))
     statuses: Counter[str] = Counter()
     notes: Counter[str] = Counter()
-    with load(model, engine, samples=samples, seed=seed) as segmenter, meter("Segmenting") as show:
+    with meter("Segmenting") as show:
 
         def on_row(row: Row) -> None:
             statuses[row.status] += 1
@@ -35,10 +55,10 @@ def segment(
                 warn(row.note)
             elif row.note:
                 notes[row.note] += 1
-            show(statuses.total(), len(tasks))
+            show(statuses.total(), len(job.tasks))
 
-        segment_files(segmenter, tasks, out, maps=maps, on_row=on_row)
+        segment_files(factory, job, workers=workers, on_row=on_row)
     for note, count in notes.items():
-        warn(f"{count:,} of {len(tasks):,}: {note}.")
+        warn(f"{count:,} of {len(job.tasks):,}: {note}.")
     say(f"{', '.join(f'{count:,} {status}' for status, count in statuses.items())}. See {out / RESULTS}")
     raise typer.Exit(1 if statuses[UNREADABLE] else 0)

@@ -57,7 +57,7 @@ def circles_through_triples(points: Points, trials: int) -> Floats:
     """Rows of x, y and r: the circles through up to `trials` fixed draws of three points."""
     if len(points) < 3:
         return np.empty((0, 3))
-    first, second, third = (points[:, 0] + 1j * points[:, 1])[(_draws(trials, 3) * len(points)).astype(np.intp).T]
+    first, second, third = (points[:, 0] + 1j * points[:, 1])[(even_draws(trials, 3) * len(points)).astype(np.intp).T]
     u, v = second - first, third - first
     area = u.real * v.imag - u.imag * v.real
     bent = np.abs(area) > 1e-6
@@ -98,7 +98,7 @@ def fit_lid(points: ArrayLike, degree: int = 2, *, tolerance: float | None = Non
     middle, scale = float(x.mean()), float(x.std())
     powers = np.vander((x - middle) / scale, degree + 1)
     if tolerance is not None:
-        drawn = (_draws(trials, degree + 1) * len(x)).astype(np.intp)
+        drawn = (even_draws(trials, degree + 1) * len(x)).astype(np.intp)
         drawn = drawn[(np.diff(np.sort(x[drawn]), axis=1) > 1e-3 * scale).all(axis=1)]
         if len(drawn):
             misses = np.abs(np.linalg.solve(powers[drawn], y[drawn][..., None])[..., 0] @ powers.T - y)
@@ -117,7 +117,7 @@ def _as_points(points: ArrayLike) -> Points:
 
 
 @cache
-def _draws(trials: int, count: int) -> Floats:
+def even_draws(trials: int, count: int) -> Floats:
     """Fractions that fill the unit cube evenly: Roberts's sequence, which needs no random generator."""
     ratio = 2.0
     for _ in range(30):

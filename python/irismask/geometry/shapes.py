@@ -50,6 +50,12 @@ class Ellipse(NamedTuple):
         """The circle with the same centre and the mean radius."""
         return Circle(self.x, self.y, (self.major + self.minor) / 2)
 
+    @property
+    def half_extent(self) -> tuple[float, float]:
+        """Half of the width and of the height of the upright box around it."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        return math.hypot(self.major * cos, self.minor * sin), math.hypot(self.major * sin, self.minor * cos)
+
     def radii(self, angles: ArrayLike) -> Floats:
         """The distance from the centre to the outline in each direction."""
         turned = np.asarray(angles) - self.angle

@@ -1,43 +1,63 @@
 """Segmenting files and folders into an output folder."""
 
-import csv
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from irismask.data.images import find_images, read_image
 from irismask.errors import IrisMaskError, UsageError
-from irismask.files import unguard_cell, write_bytes, write_csv
-from irismask.inference.pictures import MASKS, PROBABILITY, UNCERTAINTY, write_result
+from irismask.inference.exports import export
+from irismask.inference.folder import RESULTS, OutputFolder, Task
+from irismask.inference.pictures import MASKS, OVERLAYS, UNROLLED, UNROLLED_MASKS, encode, pictures_of
+from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
+from irismask.inference.table import CIRCLE_COLUMNS, EXPORT_COLUMN, QUALITY_COLUMNS, adding_rows
+from irismask.inference.workers import map_images
 
-RESULTS = "results.csv"
 UNREADABLE = "unreadable"
-_PICTURES = (MASKS, PROBABILITY, UNCERTAINTY)
-_OUTPUTS = (*_PICTURES, RESULTS)
-_OWNER_MARK = ".irismask"
+_NO_PUPIL = "the mask has no pupil, so it was neither unrolled nor exported"
 
 
 @dataclass(frozen=True)
-class Task:
-    source: Path
-    name: Path
-    """The source's path below the inputs' common folder."""
-    output: Path
+class Extras:
+    """What to write beside the masks and the circles."""
+
+    maps: bool = False
+    unrolled: bool = False
+    overlays: bool = False
+    quality: bool = False
+    exports: tuple[str, ...] = ()
+
+    @property
+    def folders(self) -> list[str]:
+        """Those that are not claimed together with masks/."""
+        return [*[UNROLLED, UNROLLED_MASKS] * self.unrolled, *[OVERLAYS] * self.overlays, *self.exports]
+
+    @property
+    def columns(self) -> list[str]:
+        return [*QUALITY_COLUMNS * self.quality, *[EXPORT_COLUMN] * bool(self.exports)]
+
+
+@dataclass(frozen=True)
+class Plan:
+    tasks: Sequence[Task]
+    folder: OutputFolder
+    extras: Extras
 
 
 @dataclass(frozen=True)
 class Row:
     file: str
     status: str
-    mask: str = ""
-    iris_pixels: int | None = None
     note: str = ""
-
-
-_COLUMNS = [column.name for column in fields(Row)]
+    details: Mapping[str, object] = field(default_factory=dict)
+    """The other cells, by column."""
 
 
 def name_outputs(sources: Sequence[Path], folders: Sequence[Path]) -> list[Task]:
@@ -58,79 +78,67 @@ def name_outputs(sources: Sequence[Path], folders: Sequence[Path]) -> list[Task]
     return list(map(Task, sources, names, outputs))
 
 
-def plan(inputs: Sequence[Path], out: Path) -> list[Task]:
+def plan(inputs: Sequence[Path], out: Path, extras: Extras) -> Plan:
     """List the images to segment, after making sure that writing to `out` destroys nothing of the user's."""
-    for name in _OUTPUTS:
-        if (out / name).exists() and not (out / _OWNER_MARK).exists():
-            raise UsageError(
-                f"{out / name} was not made by irismask, and would be overwritten. Choose another -o folder."
-            )
+    folder = OutputFolder(out, extras.folders)
     if missing := [path for path in inputs if not path.exists()]:
         raise UsageError(f"{missing[0]} does not exist.")
     inputs = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100 (links keep the names that they were given)
     found = dict.fromkeys(source for path in inputs for source in (find_images(path) if path.is_dir() else [path]))
-    earlier_outputs = tuple(f"{(out / name).resolve()}{os.sep}" for name in _OUTPUTS)
-    sources = [source for source in found if not str(source.resolve()).startswith(earlier_outputs)]
-    if not sources:
+    if not (sources := folder.without_outputs(found)):
         raise UsageError(f"There are no images in {', '.join(map(str, inputs))}, leaving aside the outputs in {out}.")
-    return name_outputs(sources, [path for path in inputs if path.is_dir()])
+    return Plan(folder.with_stems(name_outputs(sources, [path for path in inputs if path.is_dir()])), folder, extras)
 
 
 def segment_files(
-    segmenter: Segmenter, tasks: Sequence[Task], out: Path, *, maps: bool, on_row: Callable[[Row], None]
+    factory: Callable[[], Segmenter], job: Plan, *, workers: int | None = None, on_row: Callable[[Row], None]
 ) -> None:
-    """Add each task's mask to `out`, and its row to results.csv. An unreadable file's row says why."""
+    """Add each task's files to the folder, and its row to results.csv. An unreadable file's row says why.
 
-    def rows() -> Iterator[Mapping[str, object]]:
-        yield from _rows_to_keep(out / RESULTS, tasks)
-        for task in tasks:
-            row = _segment_file(segmenter, task, out, maps)
-            on_row(row)
-            yield asdict(row)
+    Only this process writes, so that whenever it stops, the files and the table agree.
+    """
+    with factory() as segmenter:
+        job.folder.claim(segmenter.identity, job.tasks)
+        outcomes = map_images(partial(_segment_file, job.extras), job.tasks, segmenter, factory, workers=workers)
+        with adding_rows(job.folder.path / RESULTS, job.extras.columns) as add_row, closing(outcomes):
 
-    _claim(out, segmenter.identity, tasks)
-    write_csv(out / RESULTS, _COLUMNS, rows())
+            def keep(task: Task, row: Row, files: Mapping[str, bytes]) -> None:
+                job.folder.store(task, files)
+                add_row({"file": row.file, "status": row.status, "note": row.note, **row.details})
 
-
-def _claim(out: Path, model: str, tasks: Sequence[Task]) -> None:
-    """Make sure that the folder will hold one model's masks, since they are scored together."""
-    mark = out / _OWNER_MARK
-    if mark.exists() and mark.read_text() != model:
-        earlier = find_images(out / MASKS)
-        if kept := set(earlier) - {out / MASKS / task.output for task in tasks}:
-            raise UsageError(
-                f"{out} holds masks made with another model or other settings, such as {min(kept)}, "
-                "which this command would not replace. Choose another -o folder, or delete that one."
-            )
-        (out / RESULTS).unlink(missing_ok=True)
-        for task in tasks:
-            _remove_pictures(out, task)
-    write_bytes(mark, model.encode())
+            for task, (row, files) in zip(job.tasks, outcomes, strict=True):
+                try:
+                    keep(task, row, files)
+                except KeyboardInterrupt:
+                    keep(task, row, files)
+                    raise
+                on_row(row)
 
 
-def _rows_to_keep(results: Path, tasks: Sequence[Task]) -> Iterator[dict[str, str]]:
-    if not results.exists():
-        return
-    replaced = {path.as_posix() for task in tasks for path in (task.name, MASKS / task.output)}
-    with results.open(newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
-        for cells in csv.DictReader(file):
-            row = {column: unguard_cell(cells.get(column) or "") for column in _COLUMNS}
-            if row["file"] and replaced.isdisjoint((row["file"], row["mask"])):
-                yield row
-
-
-def _remove_pictures(out: Path, task: Task) -> None:
-    for kind in _PICTURES:
-        (out / kind / task.output).unlink(missing_ok=True)
-
-
-def _segment_file(segmenter: Segmenter, task: Task, out: Path, maps: bool) -> Row:
-    _remove_pictures(out, task)
+def _segment_file(extras: Extras, segmenter: Segmenter, task: Task) -> tuple[Row, dict[str, bytes]]:
+    """The task's row, and its files by their paths in the output folder."""
     try:
         image = read_image(task.source)
     except IrisMaskError as error:
-        return Row(task.name.as_posix(), UNREADABLE, note=str(error))
+        return Row(task.name.as_posix(), UNREADABLE, str(error)), {}
     result = segmenter(image)
-    write_result(out, task.output, result, maps=maps)
-    note = segmenter.mismatch(image)
-    return Row(task.name.as_posix(), result.status, (MASKS / task.output).as_posix(), int(result.mask.sum()), note)
+    output = task.output.as_posix()
+    pictures = pictures_of(result, maps=extras.maps, unrolled=extras.unrolled, overlays=extras.overlays)
+    files = {f"{kind}/{output}": encode(picture, ".png") for kind, picture in pictures}
+    details = {"mask": f"{MASKS}/{output}", **_measurements(result, extras)}
+    for recogniser in extras.exports:
+        for ending, content in export(result, recogniser).items():
+            files[f"{recogniser}/{task.stem}{ending}"] = content
+            details[EXPORT_COLUMN] = task.stem
+    lacks_pupil = (extras.unrolled or extras.exports) and result.limbus and not result.pupil
+    notes = segmenter.mismatch(image), _NO_PUPIL if lacks_pupil else ""
+    return Row(task.name.as_posix(), result.status, "; ".join(filter(None, notes)), details), files
+
+
+def _measurements(result: Result, extras: Extras) -> dict[str, object]:
+    missing = (None, None, None)
+    values = dict(zip(CIRCLE_COLUMNS, (*(result.pupil or missing), *(result.limbus or missing)), strict=True))
+    if extras.quality:
+        values |= result.quality._asdict()
+    rounded = {column: round(value, 2) for column, value in values.items() if value is not None}
+    return {"iris_pixels": int(np.count_nonzero(result.mask)), **rounded}

@@ -1,37 +1,88 @@
 """Results as 8-bit pictures."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.images import write_png
+from irismask.geometry.shapes import Points, full_turn
 from irismask.inference.result import Result
 
 MASKS, PROBABILITY, UNCERTAINTY = "masks", "probability", "uncertainty"
-_FALSE_POSITIVE, _FALSE_NEGATIVE, _AGREED = (0, 255, 0), (255, 0, 0), (90, 150, 255)
+UNROLLED, UNROLLED_MASKS, OVERLAYS = "unrolled", "unrolled_masks", "overlays"
+_FALSE_POSITIVE, _FALSE_NEGATIVE, _IRIS = (0, 255, 0), (255, 0, 0), (90, 150, 255)
+_PUPIL, _LIMBUS, _LID = (255, 210, 0), (0, 230, 120), (255, 90, 160)
+_SUBPIXEL_BITS = 4
+
+
+def pictures_of(
+    result: Result, *, maps: bool = False, unrolled: bool = False, overlays: bool = False
+) -> Iterator[tuple[str, NDArray[np.uint8]]]:
+    """The mask and the other pictures that were asked for and exist, each with the name of its folder."""
+    yield MASKS, mask_picture(result.mask)
+    if maps:
+        yield PROBABILITY, _to_bytes(result.probability)
+    if maps and result.uncertainty is not None:
+        # A probability's standard deviation is at most one half.
+        yield UNCERTAINTY, _to_bytes(2 * np.sqrt(result.uncertainty))
+    if unrolled and result.unrolled:
+        yield UNROLLED, result.unrolled.texture
+        yield UNROLLED_MASKS, mask_picture(result.unrolled.mask)
+    if overlays:
+        yield OVERLAYS, overlay(result)
 
 
 def write_result(folder: Path, name: Path, result: Result, *, maps: bool) -> None:
-    write_png(folder / MASKS / name, _to_bytes(result.mask))
-    if maps:
-        write_png(folder / PROBABILITY / name, _to_bytes(result.probability))
-    if maps and result.uncertainty is not None:
-        # A probability's standard deviation is at most one half.
-        write_png(folder / UNCERTAINTY / name, _to_bytes(2 * np.sqrt(result.uncertainty)))
+    for kind, picture in pictures_of(result, maps=maps):
+        write_png(folder / kind / name, picture)
+
+
+def encode(picture: NDArray[np.uint8], suffix: str) -> bytes:
+    return cv2.imencode(suffix, picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def mask_picture(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    return np.asarray(mask * np.uint8(255), np.uint8)
+
+
+def overlay(result: Result) -> NDArray[np.uint8]:
+    """The image in RGB, with the mask tinted blue, the limbus green, the pupil yellow and the lids pink."""
+    picture = _tinted(result.image, result.mask)
+    if result.boundaries is None:
+        return picture
+    limbus, pupil = result.boundaries.limbus, result.boundaries.pupil
+    thickness = max(1, round(limbus.major / 120))
+
+    def draw(points: Points, colour: tuple[int, int, int], *, closed: bool) -> None:
+        fixed = np.rint(points * (1 << _SUBPIXEL_BITS)).astype(np.int32)
+        cv2.polylines(picture, [fixed], closed, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+    for lid in filter(None, result.lids):
+        draw(lid.points(limbus.x + limbus.half_extent[0] * np.linspace(-1, 1, 41)), _LID, closed=False)
+    draw(limbus.points(full_turn(180)), _LIMBUS, closed=True)
+    if pupil:
+        draw(pupil.points(full_turn(180)), _PUPIL, closed=True)
+    return picture
 
 
 def error_overlay(
     image: NDArray[np.uint8], predicted: NDArray[np.bool_], truth: NDArray[np.bool_]
 ) -> NDArray[np.uint8]:
     """The image in RGB, with false positives green, false negatives red, and the agreed iris tinted blue."""
-    picture = np.dstack([image] * 3) if image.ndim == 2 else image.copy()
-    agreed = predicted & truth
-    picture[agreed] = 0.75 * picture[agreed] + 0.25 * np.array(_AGREED)
+    picture = _tinted(image, predicted & truth)
     picture[predicted & ~truth] = _FALSE_POSITIVE
     picture[truth & ~predicted] = _FALSE_NEGATIVE
     return picture
 
 
-def _to_bytes(fractions: NDArray[np.bool_] | NDArray[np.float32]) -> NDArray[np.uint8]:
+def _tinted(image: NDArray[np.uint8], region: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    picture = np.dstack([image] * 3) if image.ndim == 2 else image.copy()
+    picture[region] = 0.75 * picture[region] + 0.25 * np.array(_IRIS)
+    return picture
+
+
+def _to_bytes(fractions: NDArray[np.float32]) -> NDArray[np.uint8]:
     return np.asarray(np.rint(fractions * np.float32(255)), np.uint8)

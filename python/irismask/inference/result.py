@@ -1,17 +1,24 @@
 """What a segmenter finds in one image."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.frames import Box
+from irismask.geometry.boundaries import Boundaries, find_boundaries
+from irismask.geometry.lids import Lids, find_lids
+from irismask.geometry.quality import Quality, measure_quality
+from irismask.geometry.shapes import Circle
+from irismask.geometry.unrolling import Unrolled, unroll
 
 
 @dataclass(frozen=True)
 class Result:
-    """Every array has the input's height and width."""
+    """Every field's array has the input's height and width. What follows from the mask is computed on first use."""
 
     image: NDArray[np.uint8] = field(repr=False)
     mask: NDArray[np.bool_]
@@ -21,6 +28,45 @@ class Result:
     region: Box | None = None
     """The part of the image that a detector chose."""
 
+    def __post_init__(self) -> None:
+        # A camera loop reuses its buffer, perhaps before the texture or the quality is asked for.
+        object.__setattr__(self, "image", self.image.copy())
+
     @property
     def status(self) -> Literal["ok", "no_iris"]:
         return "ok" if self.mask.any() else "no_iris"
+
+    @cached_property
+    def boundaries(self) -> Boundaries | None:
+        """The limbus and the pupil as ellipses. None for an empty mask."""
+        return find_boundaries(self.mask)
+
+    @cached_property
+    def limbus(self) -> Circle | None:
+        return self.boundaries.limbus.circle if self.boundaries else None
+
+    @cached_property
+    def pupil(self) -> Circle | None:
+        """None also for a mask that has no opening for the pupil."""
+        return self.boundaries.pupil.circle if self.boundaries and self.boundaries.pupil else None
+
+    @cached_property
+    def lids(self) -> Lids:
+        return find_lids(self.boundaries) if self.boundaries else Lids(None, None)
+
+    @cached_property
+    def unrolled(self) -> Unrolled | None:
+        """The 512×64 texture and its mask. None without a pupil."""
+        if self.boundaries is None or self.boundaries.pupil is None:
+            return None
+        return unroll(self._grey(), self.mask, self.boundaries.pupil, self.boundaries.limbus)
+
+    @cached_property
+    def quality(self) -> Quality:
+        """Eight measures, which are all None without an iris."""
+        return measure_quality(self._grey(), self.mask, self.boundaries, self.lids) if self.boundaries else Quality()
+
+    def _grey(self) -> NDArray[np.uint8]:
+        return (
+            self.image if self.image.ndim == 2 else np.asarray(cv2.cvtColor(self.image, cv2.COLOR_RGB2GRAY), np.uint8)
+        )
