@@ -1,25 +1,21 @@
 """The shapes and traits of an imaginary eye, drawn at random. Lengths are in pixels unless they say otherwise."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from irismask.data.frames import Size
+from irismask.data.rendered.fields import Colour, Field, bump, side, smooth_noise
 from irismask.geometry.shapes import Circle
-
-Field = NDArray[Any]  # float32, which numpy's stubs lose track of in arithmetic with Python's floats.
 
 
 @dataclass(frozen=True)
 class Person:
-    """What stays the same in all pictures of one subject. Shades run from 0 to 1."""
+    """What stays the same in all pictures of one subject. The defaults give a plain eye in near infrared."""
 
-    skin: float
-    sclera: float
-    iris: float
+    skin: Colour
+    sclera: Colour
+    iris: Colour
     iris_pattern: Field
     """Relative brightness: rows go from the pupil to the limbus, and columns go round."""
     half_width: float
@@ -27,6 +23,42 @@ class Person:
     openness: float
     lash_count: int
     lash_length: float
+    lash_weight: float = 1.0
+    inner_iris: Colour | None = None
+    """The colour next to the pupil, where it differs."""
+    limbal_ring: float = 0.0
+    limbus_softness: float = 0.09
+    """In iris radii."""
+    flesh: Colour = 1.0
+    """The tint of the caruncle, the lids' rims and the veins."""
+    veins: int = 0
+    crease: float = 1.0
+    """How deep the upper lid's fold is. A monolid has none."""
+    eyeliner: float = 0.0
+    """Its width in iris radii."""
+    eyeshadow: Colour | None = None
+    """The tint of the lids."""
+
+    @property
+    def channels(self) -> int:
+        return int(np.size(self.skin))
+
+
+@dataclass(frozen=True)
+class Lighting:
+    """What the light does to the eyeball. The defaults are those of an iris camera."""
+
+    pupil: Colour | None = None
+    """Its colour, where it is not simply dark."""
+    lid_shadow: float = 0.22
+    """How far it reaches, in iris radii."""
+    socket_shadow: float = 0.0
+    """How much darker the eyeball gets towards the corners."""
+    lamps: bool = True
+    windows: int = 0
+    """How many bright shapes the cornea mirrors."""
+    caustic: complex = 0
+    """The cornea gathers light on the far side of the iris: towards where, and how much."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +74,30 @@ class Pose:
     tilt: float
     nose_side: int
     """1 if the nose is to the right, otherwise -1."""
+    gaze: complex = 0
+    """Its direction in the picture, times the sine of its angle to the camera. It flattens both circles."""
+    skew: float = 0.2
+    """How much nearer the nose the upper lid peaks, and how much farther from it the lower one."""
+    fullness: float = 0.0
+    """Above 0 the opening has blunt ends, and below 0 pointed ones."""
+    epicanthus: float = 0.0
+    """How far a fold of skin pulls the nose's corner down, in half widths."""
+    closure: float = 0.0
+    """How far the upper lid has come down to the lower one, from 0 to 1."""
+
+    def offset(self, circle: Circle, x: Field, y: Field) -> tuple[Field, Field]:
+        """From the circle's centre, measured in the plane of the iris."""
+        across, down = x - circle.x, y - circle.y
+        if not self.gaze:
+            return across, down
+        cosine = (1 - abs(self.gaze) ** 2) ** 0.5
+        stretch = (across * self.gaze.real + down * self.gaze.imag) / (cosine * (1 + cosine))
+        return across + stretch * self.gaze.real, down + stretch * self.gaze.imag
+
+    def depth_in(self, circle: Circle, x: Field, y: Field) -> Field:
+        """The distance from the circle's edge, positive inside."""
+        across, down = self.offset(circle, x, y)
+        return np.asarray(circle.r - np.sqrt(across**2 + down**2), np.float32)
 
     def along(self, x: Field) -> Field:
         """Position between the corners: -1 at the outer one and 1 at the nose's."""
@@ -50,11 +106,13 @@ class Pose:
     def lids(self, x: Field) -> tuple[Field, Field]:
         """The y of the upper and the lower lid's edge at each x. They cross at the corners."""
         along = self.along(x)
+        within = np.clip(along, -1, 1)
         axis = self.centre[1] + self.tilt * (x - self.centre[0])
-        arch = 1 - along**2
-        # The upper lid peaks nearer the nose, and the lower one farther from it.
-        skew = 0.2 * np.clip(along, -1, 1)
-        return axis - self.upper_height * arch * (1 + skew), axis + self.lower_depth * arch * (1 - skew)
+        axis = axis + self.epicanthus * self.half_width * np.maximum(within, 0) ** 4
+        arch = (1 - along**2) * (1 + self.fullness * within**2)
+        upper = axis - self.upper_height * arch * (1 + self.skew * within)
+        lower = axis + self.lower_depth * arch * (1 - self.skew * within)
+        return upper + self.closure * np.maximum(lower - upper, 0), lower
 
 
 def draw_person(rng: np.random.Generator) -> Person:
@@ -63,7 +121,7 @@ def draw_person(rng: np.random.Generator) -> Person:
         skin=skin,
         sclera=skin + rng.uniform(-0.02, 0.14),
         iris=rng.uniform(0.26, 0.46),
-        iris_pattern=_draw_iris_pattern(rng),
+        iris_pattern=draw_iris_pattern(rng),
         half_width=rng.uniform(2.0, 2.45),
         openness=rng.uniform(0.88, 1.12),
         lash_count=int(rng.integers(45, 100)),
@@ -86,22 +144,11 @@ def draw_pose(rng: np.random.Generator, person: Person, size: Size) -> Pose:
         upper_height=radius * person.openness * rng.triangular(0.45, 0.95, 1.15) - 0.5 * gaze_y,
         lower_depth=radius * person.openness * rng.uniform(0.62, 0.92),
         tilt=rng.uniform(-0.13, 0.13),
-        nose_side=1 if rng.random() < 0.5 else -1,
+        nose_side=side(rng),
     )
 
 
-def smooth_noise(rng: np.random.Generator, cells: Size, size: Size) -> Field:
-    """Noise of about unit deviation, with this many independent values across and down."""
-    coarse = rng.standard_normal((cells.height, cells.width), np.float32)
-    return np.asarray(cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC), np.float32)
-
-
-def bump(distance: Field, width: float) -> Field:
-    # Capped, because results too small for a normal float are slow to compute with.
-    return np.asarray(np.exp(-np.minimum((distance / width) ** 2, 20)))
-
-
-def _draw_iris_pattern(rng: np.random.Generator) -> Field:
+def draw_iris_pattern(rng: np.random.Generator) -> Field:
     size = Size(384, 48)
     outward = np.linspace(0, 1, size.height, dtype=np.float32)[:, np.newaxis]
 

@@ -1,4 +1,4 @@
-"""Rendered eyes with exact masks, for the demo and the tests. They show nobody, so they may be published."""
+"""Plain near-infrared eyes whose pupil and limbus are true circles, for the demo and the tests."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.data.anatomy import draw_person, draw_pose
 from irismask.data.datasets import MANIFEST_NAME
 from irismask.data.frames import Size
 from irismask.data.images import write_png
-from irismask.data.painting import paint_eye
+from irismask.data.rendered.anatomy import Lighting, draw_person, draw_pose
+from irismask.data.rendered.fields import Field, grid, soften, to_image
+from irismask.data.rendered.painting import paint_eye
 from irismask.files import write_csv
 from irismask.geometry.shapes import Circle
 
@@ -31,8 +32,8 @@ def render_eye(seed: int, size: Size = DEFAULT_SIZE, subject: int | None = None)
     person = draw_person(np.random.default_rng([0, seed] if subject is None else [1, subject]))
     rng = np.random.default_rng([2, seed])
     pose = draw_pose(rng, person, size)
-    image, mask = paint_eye(rng, person, pose, size)
-    return RenderedEye(image, mask, pose.pupil, pose.limbus)
+    scene, mask = paint_eye(rng, person, pose, Lighting(), size)
+    return RenderedEye(_photograph(rng, scene[0], pose.limbus.r), mask, pose.pupil, pose.limbus)
 
 
 def write_rendered_dataset(
@@ -50,3 +51,14 @@ def write_rendered_dataset(
             write_png(folder / "masks" / name, eye.mask * np.uint8(255))
             rows.append({"image": f"images/{name}", "mask": f"masks/{name}", "subject": f"s{subject:03d}"})
     write_csv(folder / MANIFEST_NAME, ("image", "mask", "subject"), rows)
+
+
+def _photograph(rng: np.random.Generator, scene: Field, radius: float) -> NDArray[np.uint8]:
+    """Uneven light, exposure, defocus and sensor noise."""
+    size = Size.of(scene)
+    x, y = grid(size)
+    across, down = x / size.width - rng.uniform(0.25, 0.75), y / size.height - rng.uniform(0.35, 0.75)
+    light = rng.uniform(0.85, 1.2) * np.exp(-rng.uniform(0.2, 0.9) * (across**2 + down**2))
+    blurred = soften(scene * light, radius * rng.uniform(0.006, 0.016))
+    noisy = blurred + rng.uniform(0.004, 0.016) * rng.standard_normal(scene.shape, np.float32)
+    return to_image(noisy[np.newaxis])
