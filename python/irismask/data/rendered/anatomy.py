@@ -24,6 +24,8 @@ class Person:
     lash_count: int
     lash_length: float
     lash_weight: float = 1.0
+    lash_haze: float = 0.0
+    """How much lashes too fine to tell apart, and their shadows, darken the lids."""
     inner_iris: Colour | None = None
     """The colour next to the pupil, where it differs."""
     limbal_ring: float = 0.0
@@ -54,6 +56,8 @@ class Lighting:
     """How far it reaches, in iris radii."""
     socket_shadow: float = 0.0
     """How much darker the eyeball gets towards the corners."""
+    lid_softness: float = 0.0
+    """How much wider than in sharp light the lids' edges look, in iris radii."""
     lamps: bool = True
     windows: int = 0
     """How many bright shapes the cornea mirrors."""
@@ -84,6 +88,8 @@ class Pose:
     """How far a fold of skin pulls the nose's corner down, in half widths."""
     closure: float = 0.0
     """How far the upper lid has come down to the lower one, from 0 to 1."""
+    ripple: tuple[float, float] = (0, 0)
+    """How far the upper and the lower lid stray from a smooth arch, as a share of its height."""
 
     def offset(self, circle: Circle, x: Field, y: Field) -> tuple[Field, Field]:
         """From the circle's centre, measured in the plane of the iris."""
@@ -110,8 +116,8 @@ class Pose:
         axis = self.centre[1] + self.tilt * (x - self.centre[0])
         axis = axis + self.epicanthus * self.half_width * np.maximum(within, 0) ** 4
         arch = (1 - along**2) * (1 + self.fullness * within**2)
-        upper = axis - self.upper_height * arch * (1 + self.skew * within)
-        lower = axis + self.lower_depth * arch * (1 - self.skew * within)
+        upper = axis - self.upper_height * arch * (1 + self.skew * within + self.ripple[0] * np.sin(5 * within + 1))
+        lower = axis + self.lower_depth * arch * (1 - self.skew * within + self.ripple[1] * np.sin(4 * within + 2))
         return upper + self.closure * np.maximum(lower - upper, 0), lower
 
 

@@ -30,7 +30,7 @@ _COARSE = 4
 
 
 def paint_face(rng: np.random.Generator, scene: Field, person: Person, pose: Pose) -> Field:
-    """Add marks, a brow, relief, light, hair and the face's edge to a painted eye. None of them hides the iris."""
+    """Add marks, a brow, relief, light, hair and the face's edge to a painted eye. Stray hairs count as lashes."""
     size = Size.of(scene[0])
     x, y = grid(size)
     upper_lid, lower_lid = pose.lids(x)
@@ -42,7 +42,7 @@ def paint_face(rng: np.random.Generator, scene: Field, person: Person, pose: Pos
     depth = rgb([0.88, 1.03, 1.1] if person.channels > 1 else [1])
     scene = scene * (1 + depth * marks)
     brow_height = max(rng.uniform(2, 3.6), pose.upper_height / pose.limbus.r + 1.1)
-    scene = mix(scene, hair, _brow(rng, pose, size, brow_height) * on_skin)
+    scene = mix(scene, np.minimum(hair, 1.1 * scene), _brow(rng, pose, size, brow_height) * on_skin)
     shading, shine = _light(rng, pose, size, brow_height)
     scene *= 1 + depth * (shading - 1)
     scene += shine * on_skin * (1 + 8 * pores)
@@ -67,7 +67,7 @@ def _hair_colour(rng: np.random.Generator, person: Person) -> Colour:
     if person.channels == 1:
         return person.skin * rng.uniform(0.15, 0.7)
     fairness = 0.05 + 0.6 * rng.random() ** 2.5
-    return fairness * mix(1, rgb([1, 0.7, 0.48]), rng.uniform(0.1, 1.1))
+    return mix(fairness, fairness * rgb([1, 0.7, 0.48]), rng.uniform(0.1, 1.1))
 
 
 def _light(rng: np.random.Generator, pose: Pose, size: Size, brow_height: float) -> tuple[Field, Field]:
@@ -92,7 +92,7 @@ def _light(rng: np.random.Generator, pose: Pose, size: Size, brow_height: float)
         (1 + slope_x**2 + slope_y**2) * (1 + lamp_x**2 + lamp_y**2)
     )
     facing = np.maximum(facing, 0)
-    shading = mix(1, 1.2 * facing, rng.uniform(0.25, 0.8)) * (1 - rng.uniform(0, 0.3) * socket)
+    shading = mix(1, 1.15 * facing, rng.uniform(0.25, 0.8)) * (1 - rng.uniform(-0.1, 0.25) * socket)
     shading *= np.exp(rng.uniform(0.02, 0.14) * smooth_noise(rng, Size(3, 3), coarse))
     if rng.random() < 0.15:  # The shadow of something else.
         shading *= 1 - rng.uniform(0.2, 0.55) * step(rng.uniform(1, 5) * smooth_noise(rng, Size(3, 2), coarse))

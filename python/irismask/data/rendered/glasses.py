@@ -57,8 +57,8 @@ def paint_glasses(rng: np.random.Generator, scene: Field, pose: Pose) -> tuple[F
 
     tint = any_colour(rng, channels, 0.55, 0.9) if rng.random() < 0.15 else rng.uniform(0.88, 1)
     scene = scene * (1 - rng.uniform(0, 0.35) * shadow) * mix(1, tint, in_lens)
-    veil, glare = _veil(rng, pose, size) * in_lens, _glare(rng, pose, size, 0.8 if channels == 1 else 0.4) * in_lens
-    scene = mix(mix(scene, any_colour(rng, channels, 0.7, 1), veil), 1.15, glare)
+    veil, glare = _veil(rng, pose, size) * in_lens, _glare(rng, pose, size, 0.8 if channels == 1 else 0.25) * in_lens
+    scene = mix(mix(scene, mix(1, any_colour(rng, channels, 0.6, 1), 0.6), veil), 1.15, glare)
     return mix(scene, material, frame), (frame > 0.5) | (glare > _OPAQUE)
 
 
@@ -66,9 +66,12 @@ def _veil(rng: np.random.Generator, pose: Pose, size: Size) -> Field:
     """Windows and screens, mirrored faintly."""
     layer = blank(size)
     for _ in range(rng.integers(0, 4)):
-        shape = rounded_box(*rng.uniform(0.3, 2, 2), rng.uniform(2, 10)) * np.exp(1j * rng.normal(0, 0.3))
+        shape = rounded_box(rng.uniform(0.3, 2), rng.uniform(0.3, 2), rng.uniform(2, 10)) * np.exp(
+            1j * rng.normal(0, 0.3)
+        )
         patch(layer, in_picture(pose, shape + complex(*rng.normal(0, 1.4, 2))), rng.uniform(15, 115))
-    return soften(coverage(layer), rng.uniform(0.6, 3))
+    unevenness = np.clip(0.8 + 0.3 * smooth_noise(rng, Size(12, 9), size), 0, 1.1)
+    return soften(coverage(layer) * unevenness, rng.uniform(0.6, 3))
 
 
 def _glare(rng: np.random.Generator, pose: Pose, size: Size, chance: float) -> Field:

@@ -40,6 +40,7 @@ def draw_varied_person(rng: np.random.Generator, in_colour: bool) -> Person:
         lash_count=int(rng.integers(30, 130)),
         lash_length=rng.uniform(0.45, 0.95) if made_up else rng.uniform(0.2, 0.65),
         lash_weight=rng.uniform(1.3, 2.8) if made_up else rng.uniform(0.5, 1.5),
+        lash_haze=max(0, rng.uniform(-0.3, 2 if in_colour else 1)),
         limbal_ring=max(0, rng.uniform(-0.2, 0.6 if in_colour else 0.25)),
         limbus_softness=rng.uniform(0.06, 0.17 if in_colour else 0.26),
         veins=int(rng.integers(1, 20)),
@@ -56,12 +57,13 @@ def draw_lighting(rng: np.random.Generator, person: Person) -> Lighting:
     if in_colour and rng.random() < 0.04:  # Red eye.
         pupil = rng.uniform(0.3, 0.8) * rgb([1, 0.25, 0.25])
     elif not in_colour and rng.random() < 0.14:  # A lamp on the camera's axis lights the retina.
-        pupil = rgb([iris + rng.uniform(0.12, 0.55)])
+        pupil = rgb([iris + rng.uniform(0.15, 0.7)])
     return Lighting(
         pupil=pupil,
         lid_shadow=rng.uniform(0.15, 0.55 if in_colour else 0.3),
-        socket_shadow=rng.uniform(0.05, 0.65 if in_colour else 0.4),
-        lamps=rng.random() < (0.4 if in_colour else 0.92),
+        socket_shadow=0.02 + rng.random() ** 1.6 * (0.65 if in_colour else 0.4),
+        lid_softness=0.1 * rng.random() ** 2,
+        lamps=rng.random() < (0.3 if in_colour else 0.92),
         windows=int(rng.integers(1, 5)) if rng.random() < (0.75 if in_colour else 0.15) else 0,
         caustic=complex(rng.normal(0, 0.25), rng.uniform(0, 0.6)) * (1 if in_colour else 0.4),
     )
@@ -76,8 +78,8 @@ def _in_colour(rng: np.random.Generator, person: Person, made_up: bool) -> Perso
     skin = rgb([np.interp(fairness, np.linspace(0, 1, len(tones)), channel) for channel in tones.T])
     irises = list(_IRISES.values())
     _, outer, inner = irises[rng.choice(len(irises), p=[share for share, _, _ in irises])]
-    white = rng.uniform(0.55, 0.95) * (0.8 + 0.2 * fairness)
-    brightness = white * rng.uniform(0.7, 1.5)
+    white = rng.uniform(0.62, 1.08) * (0.8 + 0.2 * fairness)
+    brightness = white * rng.uniform(0.65, 1.4)
     socket = rgb([1, 0.95, 0.97]) * rng.uniform(0.65, 1)
     return replace(
         person,
@@ -93,7 +95,7 @@ def _in_colour(rng: np.random.Generator, person: Person, made_up: bool) -> Perso
 
 def _in_infrared(rng: np.random.Generator, person: Person, made_up: bool) -> Person:
     skin = rng.uniform(0.42, 0.85)
-    sclera = skin * rng.uniform(0.68, 1.2)
+    sclera = skin * rng.uniform(0.75, 1.3)
     iris = sclera * rng.uniform(0.28, 0.8)
     return replace(
         person,

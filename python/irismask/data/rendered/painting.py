@@ -9,7 +9,21 @@ from numpy.typing import NDArray
 from irismask.data.frames import Size
 from irismask.data.rendered.anatomy import Lighting, Person, Pose
 from irismask.data.rendered.eyeball import paint_eyeball
-from irismask.data.rendered.fields import Field, blank, blend, bounds, bump, fade, grid, mix, smooth_noise, step, stroke
+from irismask.data.rendered.fields import (
+    Field,
+    blank,
+    blend,
+    bounds,
+    bump,
+    coverage,
+    fade,
+    grid,
+    mix,
+    smooth_noise,
+    soften,
+    step,
+    stroke,
+)
 
 
 def paint_eye(
@@ -22,10 +36,11 @@ def paint_eye(
     in_opening = -np.maximum(above, below)
     mask = np.zeros(in_opening.shape, bool)
     if pose.closure < 1:
-        rows, columns = bounds(in_opening > -1)
+        edge = 1.5 + lighting.lid_softness * pose.limbus.r
+        rows, columns = bounds(in_opening > -edge)
         eyeball, ring = paint_eyeball(rng, person, pose, lighting, size, (rows, columns))
         scene = _skin(rng, person, pose, x, above, below)
-        scene[:, rows, columns] = blend(scene[:, rows, columns], eyeball, in_opening[rows, columns] / 1.5)
+        scene[:, rows, columns] = blend(scene[:, rows, columns], eyeball, in_opening[rows, columns] / edge)
         mask[rows, columns] = ring & (in_opening[rows, columns] > 0)
     else:
         scene = _skin(rng, person, pose, x, above, below)
@@ -103,4 +118,6 @@ def _lashes(rng: np.random.Generator, person: Person, pose: Pose, size: Size) ->
         stroke(layer, curves[:, 3:], 0.6 * shade, thickness)
         stroke(layer, curves[:, :5], shade, thickness)
     opacity = min(1, person.lash_weight * radius / 45)  # A line has a least width, so a small eye gets fainter ones.
-    return np.asarray(cv2.resize(layer, size, interpolation=cv2.INTER_AREA), np.float32) * (opacity / 255)
+    cover = coverage(np.asarray(cv2.resize(layer, size, interpolation=cv2.INTER_AREA), np.uint8))
+    haze = np.minimum(person.lash_haze * soften(cover, 0.08 * radius), 0.85) if person.lash_haze else 0
+    return mix(opacity * cover, 1, haze)

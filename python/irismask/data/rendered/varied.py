@@ -83,6 +83,7 @@ def _draw_pose(rng: np.random.Generator, person: Person, size: Size, radius: flo
         fullness=rng.uniform(-0.4, 0.5),
         epicanthus=rng.uniform(0.08, 0.22) if person.crease < 0.4 else rng.uniform(0, 0.1),
         closure=rng.uniform(0.1, 0.5) if rng.random() < 0.18 else 0,
+        ripple=(rng.normal(0, 0.035), rng.normal(0, 0.05)),
     )
 
 
