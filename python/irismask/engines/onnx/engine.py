@@ -1,0 +1,57 @@
+"""The onnx engine's entry points."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from irismask.caffeio.weights import Weights
+from irismask.engines import ONNX_ONLY_PREDICTS
+from irismask.engines.base import Blob, TrainingJob
+from irismask.engines.onnx import runtime
+from irismask.engines.onnx.graph import Graph
+from irismask.engines.onnx.translation import translate
+from irismask.errors import IrisMaskError, UsageError
+
+
+class OnnxEngine:
+    name = "onnx"
+
+    def describe(self) -> str:
+        threads = runtime.thread_count()
+        return f"ONNX Runtime {runtime.VERSION}, CPU, {threads} thread{'s' * (threads > 1)}"
+
+    def train(self, job: TrainingJob) -> None:
+        raise UsageError(ONNX_ONLY_PREDICTS)
+
+    def open(self, deploy: Path, weights: Weights) -> "OnnxNet":
+        return OnnxNet(translate(deploy, weights))
+
+
+class OnnxNet:
+    def __init__(self, graph: Graph) -> None:
+        model, large_weights = graph.model_and_large_weights()
+        self._session: runtime.Session | None = runtime.Session(model.SerializeToString(), large_weights)
+        # Caffe's inputs hold zeros until they are set.
+        self._inputs = {x.name: np.zeros(x.shape, np.float32) for x in graph.inputs}
+
+    def forward(self, inputs: Mapping[str, Blob]) -> Blob:
+        if self._session is None:
+            raise IrisMaskError("This net is closed. Open it again.")
+        # A new dictionary for each pass, so that threads which give every input can share the net.
+        self._inputs = feeds = self._inputs | {name: self._checked(name, array) for name, array in inputs.items()}
+        return self._session.run(feeds)
+
+    def weights(self) -> Weights:
+        raise UsageError(ONNX_ONLY_PREDICTS)
+
+    def close(self) -> None:
+        self._session = None
+
+    def _checked(self, name: str, array: Blob) -> Blob:
+        """A copy, since the caller may change the array before a pass that leaves it out."""
+        if name not in self._inputs:
+            raise IrisMaskError(f"The net has no input `{name}`. Its inputs are {', '.join(self._inputs)}.")
+        if array.shape != self._inputs[name].shape:
+            raise IrisMaskError(f"The input `{name}` must have shape {self._inputs[name].shape}, not {array.shape}.")
+        return array.astype(np.float32, order="C")

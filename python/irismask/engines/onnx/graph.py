@@ -1,0 +1,138 @@
+"""An ONNX graph, written a node at a time. ONNX Runtime works out the shapes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.engines.onnx.messages import proto
+from irismask.engines.onnx.runtime import output_shapes
+
+Shape = tuple[int, ...]
+Attribute = int | float | str | Sequence[int]
+
+FLOAT, INT64 = proto.TensorProto.FLOAT, proto.TensorProto.INT64
+OPSET, _IR_VERSION = 17, 8
+_LARGEST_COPIED_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    shape: Shape
+
+
+ABSENT = Tensor("", ())
+"""Stands for an optional input that is left out."""
+
+
+class Graph:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.scope = ""
+        """Starts the names of new tensors, so that a viewer or a profiler shows which layer they are from."""
+        self.inputs: list[Tensor] = []
+        self.outputs: list[Tensor] = []
+        self._nodes: list[proto.NodeProto] = []
+        self._constants: dict[str, NDArray[Any]] = {}
+        self._numbers = count()
+
+    def input(self, name: str, shape: Shape) -> Tensor:
+        self.inputs.append(Tensor(name, shape))
+        return self.inputs[-1]
+
+    def output(self, name: str, x: Tensor) -> None:
+        # A layer that works in place on an input has the input's name for its top.
+        name += "_out" * any(name == each.name for each in self.inputs)
+        self._nodes.append(_node("Identity", [x], [name], {}))
+        self.outputs.append(Tensor(name, x.shape))
+
+    def floats(self, values: float | NDArray[Any]) -> Tensor:
+        return self._constant(np.asarray(values, "<f4", order="C"))
+
+    def integers(self, values: Sequence[int] | NDArray[Any]) -> Tensor:
+        return self._constant(np.asarray(values, "<i8", order="C"))
+
+    def apply(self, operator: str, *inputs: Tensor, **attributes: Attribute) -> Tensor:
+        """Add a node whose output has the shape of its first input."""
+        output = Tensor(self._new_name(), inputs[0].shape)
+        self._nodes.append(_node(operator, inputs, [output.name], attributes))
+        return output
+
+    def infer(self, operator: str, *inputs: Tensor, outputs: int = 1, **attributes: Attribute) -> list[Tensor]:
+        """Add a node, and ask for its outputs' shapes by making it a model of its own, without its weights."""
+        node = _node(operator, inputs, [self._new_name() for _ in range(outputs)], attributes)
+        self._nodes.append(node)
+        given = set(inputs) - {ABSENT}
+        settings = {x for x in given if x.name in self._constants and self._constants[x.name].dtype.kind == "i"}
+        alone = _model(operator, [node], given - settings, [])
+        alone.graph.output.extend(proto.ValueInfoProto(name=name) for name in node.output)
+        for x in settings:
+            _add_initializer(alone, x.name, self._constants[x.name], embed=True)
+        return list(map(Tensor, node.output, output_shapes(alone.SerializeToString())))
+
+    def model(self) -> proto.ModelProto:
+        """The graph with all its weights."""
+        return self._model_without({})
+
+    def model_and_large_weights(self) -> tuple[proto.ModelProto, dict[str, NDArray[Any]]]:
+        """The graph, and the arrays that it only names. Going through protobuf would copy those three times."""
+        large = {name: array for name, array in self._constants.items() if array.nbytes > _LARGEST_COPIED_BYTES}
+        return self._model_without(large), large
+
+    def _model_without(self, left_out: dict[str, NDArray[Any]]) -> proto.ModelProto:
+        model = _model(self.name, self._nodes, self.inputs, self.outputs)
+        for name, array in self._constants.items():
+            _add_initializer(model, name, array, embed=name not in left_out)
+        return model
+
+    def _constant(self, array: NDArray[Any]) -> Tensor:
+        tensor = Tensor(self._new_name(), array.shape)
+        self._constants[tensor.name] = array
+        return tensor
+
+    def _new_name(self) -> str:
+        return f"{self.scope}:{next(self._numbers)}"
+
+
+def _model(
+    name: str, nodes: Iterable[proto.NodeProto], inputs: Iterable[Tensor], outputs: Iterable[Tensor]
+) -> proto.ModelProto:
+    graph = proto.GraphProto(name=name, node=nodes, input=map(_declared, inputs), output=map(_declared, outputs))
+    return proto.ModelProto(ir_version=_IR_VERSION, opset_import=[proto.OperatorSetIdProto(version=OPSET)], graph=graph)
+
+
+def _declared(tensor: Tensor) -> proto.ValueInfoProto:
+    shape = proto.TensorShapeProto(dim=[proto.TensorShapeProto.Dimension(dim_value=side) for side in tensor.shape])
+    kind = proto.TypeProto(tensor_type=proto.TypeProto.Tensor(elem_type=FLOAT, shape=shape))
+    return proto.ValueInfoProto(name=tensor.name, type=kind)
+
+
+def _add_initializer(model: proto.ModelProto, name: str, array: NDArray[Any], *, embed: bool) -> None:
+    kind = FLOAT if array.dtype.kind == "f" else INT64
+    tensor = model.graph.initializer.add(name=name, dims=array.shape, data_type=kind)
+    if embed:
+        tensor.raw_data = array.tobytes()
+    else:
+        tensor.data_location = tensor.EXTERNAL
+        tensor.external_data.add(key="location", value="memory")
+
+
+def _node(
+    operator: str, inputs: Sequence[Tensor], outputs: Sequence[str], attributes: dict[str, Attribute]
+) -> proto.NodeProto:
+    node = proto.NodeProto(name=outputs[0], op_type=operator, input=[x.name for x in inputs], output=outputs)
+    kinds = proto.AttributeProto
+    for name, value in attributes.items():
+        if isinstance(value, int):
+            node.attribute.add(name=name, type=kinds.INT, i=value)
+        elif isinstance(value, float):
+            node.attribute.add(name=name, type=kinds.FLOAT, f=value)
+        elif isinstance(value, str):
+            node.attribute.add(name=name, type=kinds.STRING, s=value.encode())
+        else:
+            node.attribute.add(name=name, type=kinds.INTS, ints=value)
+    return node

@@ -1,0 +1,63 @@
+"""What a layer's translation is given. The layer's name is put before its errors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from irismask.caffeio.caffe_pb2 import TRAIN, LayerParameter
+from irismask.caffeio.weights import Weights, check_weights
+from irismask.engines.base import Blob
+from irismask.engines.onnx.graph import Attribute, Graph, Shape, Tensor
+from irismask.errors import IrisMaskError
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise IrisMaskError(otherwise)
+
+
+@dataclass
+class Step:
+    layer: LayerParameter
+    bottoms: list[Tensor]
+    graph: Graph
+    weights: Weights
+    blob_shapes: tuple[Shape, ...] = ()
+
+    @property
+    def x(self) -> Tensor:
+        return self.bottoms[0]
+
+    @property
+    def image(self) -> Tensor:
+        require(len(self.x.shape) == 4, f"its bottom must have four axes, but has shape {self.x.shape}.")
+        return self.x
+
+    @property
+    def training(self) -> bool:
+        return self.layer.HasField("phase") and self.layer.phase == TRAIN
+
+    def axis(self, axis: int) -> int:
+        """An axis of the first bottom, counted from the front."""
+        rank = len(self.x.shape)
+        require(-rank <= axis < rank, f"its bottom, of shape {self.x.shape}, has no axis {axis}.")
+        return axis % rank
+
+    def blobs(self, *shapes: Shape) -> list[Blob]:
+        """The layer's weights, which must have these shapes."""
+        name, self.blob_shapes = self.layer.name, shapes
+        found = self.weights.get(name, [])
+        check_weights({name: found}, {name: shapes})
+        return found
+
+    def infer(self, operator: str, *inputs: Tensor, outputs: int = 1, **attributes: Attribute) -> list[Tensor]:
+        """Add a node that may change the shape."""
+        tops = self.graph.infer(operator, *inputs, outputs=outputs, **attributes)
+        whole = all(isinstance(side, int) and side > 0 for top in tops for side in top.shape)
+        require(whole, f"its settings leave nothing of its bottom, of shape {self.x.shape}.")
+        return tops
+
+
+def one_each(values: Sequence[int], needed: int, name: str, default: int) -> tuple[int, ...]:
+    """A repeated field that is given once for each axis, once for all, or not at all."""
+    require(len(values) in (0, 1, needed), f"`{name}` is given {len(values)} times, for {needed} axes.")
+    return tuple(values) if len(values) == needed else (values[0] if values else default,) * needed

@@ -1,0 +1,62 @@
+"""ONNX Runtime's sessions, on the CPU."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import onnxruntime  # type: ignore[import-untyped]
+from numpy.typing import NDArray
+
+from irismask.engines.base import Blob
+from irismask.errors import IrisMaskError
+
+VERSION: str = onnxruntime.__version__
+_PROVIDERS = ["CPUExecutionProvider"]
+_ONLY_FATAL = 4
+
+
+def thread_count() -> int:
+    """OMP_NUM_THREADS, or else the cores that this process may use. ONNX Runtime heeds neither."""
+    asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Session:
+    """A serialised model with one output, and the weights that it names without holding them."""
+
+    def __init__(self, model: bytes, large_weights: Mapping[str, NDArray[Any]] | None = None) -> None:
+        options = _options(thread_count())
+        # The threads spin between the nodes of a pass, but leave the cores to numpy and OpenCV once it ends.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # The session may go on reading these arrays, so they must live as long as it does.
+        self._lent = {name: onnxruntime.OrtValue.ortvalue_from_numpy(x) for name, x in (large_weights or {}).items()}
+        if self._lent:
+            options.add_external_initializers(list(self._lent), list(self._lent.values()))
+        self._session = _open(model, options)
+
+    def run(self, inputs: Mapping[str, Blob]) -> Blob:
+        output: Blob = self._session.run(None, inputs)[0]
+        return output
+
+
+def output_shapes(model: bytes) -> list[tuple[int, ...]]:
+    options = _options(threads=1)
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return [tuple(output.shape) for output in _open(model, options).get_outputs()]
+
+
+def _options(threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Whatever it would log as an error, it also raises.
+    options.log_severity_level = _ONLY_FATAL
+    return options
+
+
+def _open(model: bytes, options: Any) -> Any:
+    try:
+        return onnxruntime.InferenceSession(model, options, providers=_PROVIDERS, enable_fallback=False)
+    except Exception as error:  # Its exceptions have no other base in common.
+        raise IrisMaskError(f"ONNX Runtime refuses it. {error}") from error

@@ -1,0 +1,73 @@
+"""From a deploy prototxt and its weights to an ONNX graph, refusing whatever the engine lacks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from irismask.caffeio.caffe_pb2 import TEST, LayerParameter, NetParameter
+from irismask.caffeio.prototxt import read_net
+from irismask.caffeio.weights import Weights, check_weights
+from irismask.engines.onnx.enlargements import join_enlargements
+from irismask.engines.onnx.graph import Graph, Shape, Tensor
+from irismask.engines.onnx.layers import LAYER_TYPES
+from irismask.engines.onnx.layers.step import Step, require
+from irismask.errors import IrisMaskError
+
+
+def translate(deploy: Path, weights: Weights) -> Graph:
+    net = _read(deploy)
+    layers = _included_layers(net)
+    require(layers and layers[-1].top, "The net's last layer must have a top.")
+    graph = Graph(net.name or deploy.stem)
+    tops: dict[str, Tensor] = {}
+    blob_shapes: dict[str, tuple[Shape, ...]] = {}
+    for layer in join_enlargements(layers):
+        with _blaming(layer):
+            missing = [name for name in layer.bottom if name not in tops]
+            require(not missing, f"no layer before it has the top `{', '.join(missing)}`.")
+            graph.scope = layer.name
+            step = Step(layer, [tops[name] for name in layer.bottom], graph, weights)
+            tops.update(zip(layer.top, LAYER_TYPES[layer.type].translate(step), strict=True))
+            if step.blob_shapes:
+                require(layer.name not in blob_shapes, "another layer with weights has the same name.")
+                blob_shapes[layer.name] = step.blob_shapes
+    check_weights(weights, blob_shapes)
+    graph.output(layers[-1].top[0], tops[layers[-1].top[0]])
+    return graph
+
+
+def _read(deploy: Path) -> NetParameter:
+    try:
+        return read_net(deploy)
+    except IrisMaskError:
+        # An unknown field is most often the settings of an unknown layer, and then the layer is the cause to report.
+        _included_layers(read_net(deploy, strict=False))
+        raise
+
+
+def _included_layers(net: NetParameter) -> list[LayerParameter]:
+    """The layers of the test phase, each of a kind that can be translated."""
+    layers = list(filter(_is_included, net.layer))
+    for layer in layers:
+        with _blaming(layer):
+            require(layer.type in LAYER_TYPES, "the onnx engine lacks this layer type. Use the caffe engine.")
+            kind, bottoms, tops = LAYER_TYPES[layer.type], len(layer.bottom), len(layer.top)
+            require(
+                bottoms in kind.bottoms and tops in kind.tops,
+                f"the onnx engine cannot run it with {bottoms} bottoms and {tops} tops. Use the caffe engine.",
+            )
+    return layers
+
+
+def _is_included(layer: LayerParameter) -> bool:
+    require(not (layer.include and layer.exclude), f"Give layer {layer.name} `include` or `exclude` rules, not both.")
+    matches = any(not rule.HasField("phase") or rule.phase == TEST for rule in layer.include or layer.exclude)
+    return matches if layer.include else not matches
+
+
+@contextmanager
+def _blaming(layer: LayerParameter) -> Iterator[None]:
+    try:
+        yield
+    except IrisMaskError as error:
+        raise type(error)(f"Layer {layer.name} ({layer.type}): {error}") from error
