@@ -51,15 +51,15 @@ class Conics:
         if len(terms) < unknowns:
             return np.empty((0, 6))
         drawn = terms[(even_draws(trials, unknowns) * len(terms)).astype(np.intp)]
-        conics = np.zeros((trials, 6))
+        drawn = drawn[np.abs(np.linalg.det(drawn[:, :, -unknowns:])) > _SOLVABLE]
+        conics = np.zeros((len(drawn), 6))
         conics[:, 0] = 1
-        # A point drawn twice would make the system singular.
-        systems = drawn[:, :, -unknowns:] + _SOLVABLE * np.eye(unknowns)
-        try:
-            conics[:, -unknowns:] = np.linalg.solve(systems, -drawn[:, :, :1])[..., 0]
-        except np.linalg.LinAlgError:
-            return np.empty((0, 6))
+        conics[:, -unknowns:] = np.linalg.solve(drawn[:, :, -unknowns:], -drawn[:, :, :1])[..., 0]
         return conics if round_only else conics[np.hypot(conics[:, 1], conics[:, 2]) < _MOST_STRETCH]
+
+    def of(self, circles: list[Circle]) -> Floats:
+        x, y, r = ((np.reshape(circles, (-1, 3)) - (self._frame.x, self._frame.y, 0)) / self._frame.r).T
+        return np.array([np.ones_like(x), 0 * x, 0 * x, -2 * x, -2 * y, x * x + y * y - r * r]).T
 
     def circles(self, conics: Floats) -> tuple[Floats, Floats, Floats]:
         """Each conic's centre, and the radius of a circle of its area, in pixels."""
@@ -78,12 +78,13 @@ class Conics:
 
     def refit(self, conic: Floats, stiffness: float) -> Floats:
         """Least squares with Tukey's weights. `stiffness` keeps the conic round where the points leave it free."""
+        radius = float(self.circles(conic)[2]) / self._frame.r
+        ridge = np.diag(_SOLVABLE + stiffness * radius**4 * np.array([1, 1, 0, 0, 0]))
         for _ in range(_REFITS):
             weights = self.judge(conic[None], slack=1.5).support[0] ** 2
             if np.count_nonzero(weights) < 5:
                 break
             moments = (self._terms * (weights / weights.sum())) @ self._terms.T
-            ridge = np.diag([stiffness, stiffness, 0, 0, 0]) + _SOLVABLE * np.eye(5)
             refitted = np.append(1, np.linalg.solve(moments[1:, 1:] + ridge, -moments[1:, 0]))
             if math.hypot(refitted[1], refitted[2]) >= _MOST_STRETCH:
                 break

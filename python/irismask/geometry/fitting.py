@@ -95,7 +95,7 @@ def fit_lid(points: ArrayLike, degree: int = 2, *, tolerance: float | None = Non
     x, y = _as_points(points).T
     if len(np.unique(x)) <= degree:
         return None
-    middle, scale = float(x.mean()), float(x.std())
+    middle, scale = float(x.mean()), float(x.std()) or 1.0
     powers = np.vander((x - middle) / scale, degree + 1)
     if tolerance is not None:
         drawn = (even_draws(trials, degree + 1) * len(x)).astype(np.intp)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irismask.geometry.boundaries import Boundaries, tolerance_for
+from irismask.geometry.boundaries import Boundaries
 from irismask.geometry.fitting import fit_lid
+from irismask.geometry.search import tolerance_for
 from irismask.geometry.shapes import Lid
 
 _UP, _DOWN = -1, 1

@@ -21,6 +21,8 @@ class Outline:
     points: Points
     normals: Points
     """Unit vectors that point out of the mask."""
+    bend: NDArray[np.float64]
+    """The curvature, which is negative in a hollow of the mask."""
     contour: NDArray[np.intp]
     """The number of the contour that each point is from."""
     spacing: float
@@ -30,7 +32,7 @@ class Outline:
         return len(self.points)
 
     def where(self, chosen: NDArray[np.bool_]) -> "Outline":
-        return Outline(self.points[chosen], self.normals[chosen], self.contour[chosen], self.spacing)
+        return Outline(self.points[chosen], self.normals[chosen], self.bend[chosen], self.contour[chosen], self.spacing)
 
     def facing_away(self, x: float, y: float) -> NDArray[np.float64]:
         """The cosine between each normal and the direction from (x, y)."""
@@ -61,11 +63,14 @@ def trace(contours: list[Contour], shape: tuple[int, ...]) -> Outline:
     number = np.repeat(np.arange(len(contours)), [len(place) for place in places])
     place, length, start = np.concatenate(places), lengths[number], (np.cumsum(lengths) - lengths)[number]
     pixels = np.concatenate(contours)
-    along = (pixels[start + (place + reach) % length] - pixels[start + (place - reach) % length]).astype(np.float64)
-    x, y = pixels[start + place].T
+    behind, here, ahead = pixels[start + (place + reach * np.array([[-1], [0], [1]])) % length].astype(np.float64)
+    far_behind, far_ahead = pixels[start + (place + 3 * reach * np.array([[-1], [1]])) % length]
+    along = ahead - behind
     step = np.hypot(along[:, 0], along[:, 1])
-    kept = (step > 0) & (x > 0) & (y > 0) & (x < shape[1] - 1) & (y < shape[0] - 1)
-    normals = along[kept, ::-1] * (-1, 1) / step[kept, None]
+    x, y = here.T
+    normals = along[:, ::-1] * (-1, 1) / np.maximum(step, 1)[:, None]
+    bend = ((2 * here - far_behind - far_ahead) * normals).sum(axis=1) / (3 * reach) ** 2
     # Contours join the centres of the last pixels inside, which lie this far from the edge on average.
     depth = 0.5 * np.maximum(np.abs(normals[:, :1]), np.abs(normals[:, 1:]))
-    return Outline(pixels[(start + place)[kept]] + depth * normals, normals, number[kept], 1.1 * stride)
+    outline = Outline(here + depth * normals, normals, bend, number, 1.1 * stride)
+    return outline.where((step > 0) & (x > 0) & (y > 0) & (x < shape[1] - 1) & (y < shape[0] - 1))
