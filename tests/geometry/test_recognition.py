@@ -67,6 +67,7 @@ def test_undefined_measures_are_none():
     solid = result_of(mask=TO_LIMBUS <= 80).quality._asdict()
     assert [name for name, value in solid.items() if value is not None] == ["grey_scale_use", "iris_radius", "margin"]
     assert result_of(EYE * 0).quality.sclera_contrast is None
+    assert result_of(np.where(EYE == 20, np.uint8(130), EYE)).quality.sclera_contrast is None
 
 
 def test_a_result_is_lazy_and_keeps_its_own_image():

@@ -55,9 +55,11 @@ def measure_quality(grey: NDArray[np.uint8], mask: NDArray[np.bool_], boundaries
     iris_shade = _median(shades[is_iris & (in_limbus_radii >= middle) & (in_limbus_radii <= 0.9)])
     sclera_shade = _median(shades[is_open & (in_limbus_radii >= 1.1) & (in_limbus_radii <= 1.2)])
     weber = (iris_shade - pupil_shade) / (20 + pupil_shade)
+    # A pupil brighter than the iris, as in a red eye, is no black level to measure the sclera's contrast from.
+    both_above_pupil = sclera_shade + iris_shade - 2 * pupil_shade if iris_shade >= pupil_shade else math.nan
     return quality._replace(
         usable_area=_percent(np.count_nonzero(ring & is_iris), np.count_nonzero(ring)),
-        sclera_contrast=_percent(sclera_shade - iris_shade, sclera_shade + iris_shade - 2 * pupil_shade),
+        sclera_contrast=_percent(sclera_shade - iris_shade, both_above_pupil),
         pupil_contrast=_percent(weber, 0.75 + weber),
         pupil_dilation=100 * pupil.r / limbus.r,
         concentricity=100 * (1 - math.dist(pupil[:2], limbus[:2]) / limbus.r),
