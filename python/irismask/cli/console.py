@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_LINES = 30
 _SECONDS_BEFORE_BAR = 0.3
+_IS_TERMINAL = sys.stderr is not None and sys.stderr.isatty()  # Asked before a bar replaces sys.stderr.
 
 
 @cache
@@ -41,7 +42,7 @@ def say(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    if sys.stderr.isatty():
+    if _IS_TERMINAL:
         _console(stderr=True).print(_printable(text), style="yellow")
     else:
         say(text)
@@ -55,7 +56,7 @@ class Meter:
     """A progress bar with the time left, once a job has taken a moment. Without a terminal, a line now and then."""
 
     def __init__(self, label: str) -> None:
-        self._label, self._is_terminal = label, sys.stderr.isatty()
+        self._label = label
         self._bar: Progress | None = None
         self._first: tuple[int, float] | None = None
         self._printed = time.monotonic()
@@ -70,7 +71,7 @@ class Meter:
             self.seconds_left = (now - self._first[1]) / self.steps_timed * (total - done)
             parts.append(f"{timedelta(seconds=round(self.seconds_left))} left")
         status = "  ".join(filter(None, parts))
-        if self._is_terminal:
+        if _IS_TERMINAL:
             if self._bar is None and done < total and now - self._printed > _SECONDS_BEFORE_BAR:
                 self._bar = _start_bar(self._label)
             if self._bar is not None:
