@@ -58,6 +58,8 @@ def load_engine(name: str, *, mixed_precision: bool = False, rewrites: bool = Tr
         try:
             from irismask.engines.onnx.engine import OnnxEngine
         except ImportError as error:
+            if (error.name or "").startswith("irismask"):
+                raise
             raise IrisMaskError(
                 f"The onnx engine needs ONNX Runtime and onnx ({error}). Run `pip install onnxruntime onnx`, "
                 "or use --engine caffe or --engine torch."

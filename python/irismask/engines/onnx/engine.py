@@ -30,8 +30,8 @@ class OnnxEngine:
 
 class OnnxNet:
     def __init__(self, graph: Graph) -> None:
-        model, large_weights = graph.model_and_large_weights()
-        self._session: runtime.Session | None = runtime.Session(model.SerializeToString(), large_weights)
+        model, self._large_weights = graph.model_and_large_weights()
+        self._session: runtime.Session | None = runtime.Session(model.SerializeToString())
         # Caffe's inputs hold zeros until they are set.
         self._inputs = {x.name: np.zeros(x.shape, np.float32) for x in graph.inputs}
 
@@ -40,13 +40,13 @@ class OnnxNet:
             raise IrisMaskError("This net is closed. Open it again.")
         # A new dictionary for each pass, so that threads which give every input can share the net.
         self._inputs = feeds = self._inputs | {name: self._checked(name, array) for name, array in inputs.items()}
-        return self._session.run(feeds)
+        return self._session.run(feeds | self._large_weights)
 
     def weights(self) -> Weights:
         raise UsageError(ONNX_ONLY_PREDICTS)
 
     def close(self) -> None:
-        self._session = None
+        self._session, self._large_weights = None, {}
 
     def _checked(self, name: str, array: Blob) -> Blob:
         """A copy, since the caller may change the array before a pass that leaves it out."""

@@ -16,7 +16,7 @@ Attribute = int | float | str | Sequence[int]
 
 FLOAT, INT64 = proto.TensorProto.FLOAT, proto.TensorProto.INT64
 OPSET, _IR_VERSION = 17, 8
-_LARGEST_COPIED_BYTES = 2**20
+_LARGEST_COPIED_BYTES = 2**22
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Graph:
         alone = _model(operator, [node], given - settings, [])
         alone.graph.output.extend(proto.ValueInfoProto(name=name) for name in node.output)
         for x in settings:
-            _add_initializer(alone, x.name, self._constants[x.name], embed=True)
+            _add_initializer(alone, x.name, self._constants[x.name])
         return list(map(Tensor, node.output, output_shapes(alone.SerializeToString())))
 
     def model(self) -> proto.ModelProto:
@@ -79,14 +79,19 @@ class Graph:
         return self._model_without({})
 
     def model_and_large_weights(self) -> tuple[proto.ModelProto, dict[str, NDArray[Any]]]:
-        """The graph, and the arrays that it only names. Going through protobuf would copy those three times."""
+        """The graph with its large weights as further inputs, and those weights.
+
+        ONNX Runtime reads an input where it lies, but copies and reorders a weight several times as it starts.
+        """
         large = {name: array for name, array in self._constants.items() if array.nbytes > _LARGEST_COPIED_BYTES}
         return self._model_without(large), large
 
     def _model_without(self, left_out: dict[str, NDArray[Any]]) -> proto.ModelProto:
-        model = _model(self.name, self._nodes, self.inputs, self.outputs)
+        inputs = [*self.inputs, *(Tensor(name, array.shape) for name, array in left_out.items())]
+        model = _model(self.name, self._nodes, inputs, self.outputs)
         for name, array in self._constants.items():
-            _add_initializer(model, name, array, embed=name not in left_out)
+            if name not in left_out:
+                _add_initializer(model, name, array)
         return model
 
     def _constant(self, array: NDArray[Any]) -> Tensor:
@@ -111,14 +116,9 @@ def _declared(tensor: Tensor) -> proto.ValueInfoProto:
     return proto.ValueInfoProto(name=tensor.name, type=kind)
 
 
-def _add_initializer(model: proto.ModelProto, name: str, array: NDArray[Any], *, embed: bool) -> None:
+def _add_initializer(model: proto.ModelProto, name: str, array: NDArray[Any]) -> None:
     kind = FLOAT if array.dtype.kind == "f" else INT64
-    tensor = model.graph.initializer.add(name=name, dims=array.shape, data_type=kind)
-    if embed:
-        tensor.raw_data = array.tobytes()
-    else:
-        tensor.data_location = tensor.EXTERNAL
-        tensor.external_data.add(key="location", value="memory")
+    model.graph.initializer.add(name=name, dims=array.shape, data_type=kind, raw_data=array.tobytes())
 
 
 def _node(

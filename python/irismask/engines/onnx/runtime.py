@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import onnxruntime  # type: ignore[import-untyped]
-from numpy.typing import NDArray
 
 from irismask.engines.base import Blob
 from irismask.errors import IrisMaskError
@@ -24,16 +23,15 @@ def thread_count() -> int:
 
 
 class Session:
-    """A serialised model with one output, and the weights that it names without holding them."""
+    """A serialised model with one output."""
 
-    def __init__(self, model: bytes, large_weights: Mapping[str, NDArray[Any]] | None = None) -> None:
+    def __init__(self, model: bytes) -> None:
         options = _options(thread_count())
-        # The threads spin between the nodes of a pass, but leave the cores to numpy and OpenCV once it ends.
+        # Threads spin just long enough to bridge two nodes, and then leave the cores to numpy, OpenCV and others.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        # The session may go on reading these arrays, so they must live as long as it does.
-        self._lent = {name: onnxruntime.OrtValue.ortvalue_from_numpy(x) for name, x in (large_weights or {}).items()}
-        if self._lent:
-            options.add_external_initializers(list(self._lent), list(self._lent.values()))
+        # Otherwise the second pass takes a planned block of memory beside all that the first one took.
+        options.enable_mem_pattern = False
         self._session = _open(model, options)
 
     def run(self, inputs: Mapping[str, Blob]) -> Blob:

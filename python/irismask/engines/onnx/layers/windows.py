@@ -1,5 +1,7 @@
 """Layers that slide a window: Convolution, Deconvolution and Pooling."""
 
+from typing import Any
+
 import numpy as np
 
 from irismask.engines.onnx.graph import FLOAT, Tensor
@@ -42,15 +44,18 @@ def pooling(step: Step) -> list[Tensor]:
     )
     # Caffe rounds up, but starts no window in the padding. Runtimes disagree on `ceil_mode`, so this pads the end.
     end = min(pad + stride - 1, kernel - 1)
-    window = {"kernel_shape": [kernel] * 2, "strides": [stride] * 2}
+    window: dict[str, Any] = {"kernel_shape": [kernel] * 2, "strides": [stride] * 2, "pads": [pad, pad, end, end]}
     if settings.pool == settings.MAX:
-        values, *indices = step.infer("MaxPool", x, outputs=tops, pads=[pad, pad, end, end], **window)
+        values, *indices = step.infer("MaxPool", x, outputs=tops, **window)
         return [values, *(_within_plane(step, each) for each in indices)]
     require(tops == 1, "only MAX pooling has a second top.")
-    # Caffe's mean counts the padding, but not what rounding up adds beyond it.
-    if pad:
-        (x,) = step.infer("Pad", x, step.graph.integers([0, 0, pad, pad] * 2))
-    return step.infer("AveragePool", x, pads=[0, 0, end - pad, end - pad], **window)
+    (means,) = step.infer("AveragePool", x, count_include_pad=1, **window)
+    # Caffe's divisor counts the padding, but not what rounding up adds beyond it.
+    rows, columns = (
+        kernel / np.minimum(kernel, side + 2 * pad - stride * np.arange(windows))
+        for side, windows in zip(x.shape[2:], means.shape[2:], strict=True)
+    )
+    return [step.graph.apply("Mul", means, step.graph.floats(np.outer(rows, columns)))]
 
 
 def _within_plane(step: Step, indices: Tensor) -> Tensor:
