@@ -25,6 +25,7 @@ ENV VENV=/opt/venv PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: MPLCONFIGDIR=/tmp/ma
     IRISMASK_CAFFE=/opt/caffe/build/tools/caffe IRISMASK_CAFFE_PYTHON=/usr/bin/python2.7
 WORKDIR /irismask
 COPY . .
-RUN make setup PYTHON=/opt/python/bin/python EXTRAS=
+# ONNX Runtime's only wheel for this glibc crashes beside numpy 2, and pip cannot be told to skip a dependency.
+RUN sed -i '/^ *"onnx/d' pyproject.toml && make setup PYTHON=/opt/python/bin/python EXTRAS=
 ENV PATH=/opt/venv/bin:$PATH
 CMD ["make"]
