@@ -16,7 +16,7 @@ from irismask.geometry.shapes import Circle, Lid, full_turn
 
 _ANGLES = full_turn(120)
 _SIDES = _ANGLES[in_sectors(_ANGLES, (-45, 25), (155, 225))]
-_STEEPEST_EDGE = 4.0  # Grey levels a pixel. A steeper edge counts for no more.
+_STEEPEST_EDGE = 8.0  # Grey levels a pixel. A steeper edge counts for no more.
 
 # Eyelids are looked for on a grid in iris radii, from the limbus's centre: across the eye, and towards the lid.
 _STEP = 0.02
@@ -58,12 +58,14 @@ def _pupil_blob(grey: Pixels, radii: Span) -> Circle | None:
         outlines, _ = cv2.findContours(dark, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         for outline in sorted(outlines, key=cv2.contourArea, reverse=True)[:3]:
             area = cv2.contourArea(outline)
-            circle = fit_circle_robustly(outline, 2, radii=(0.9 * radii.low, 1.1 * radii.high), trials=24)
+            circle = fit_circle_robustly(outline, 2, radii=(0.9 * radii.low, 1.1 * radii.high), trials=96)
             if circle and area > radii.low**2:
                 roundness = min(area / (math.pi * circle.r**2), math.pi * circle.r**2 / area)
                 inside, outside = Rays(circle[:2], circle.r + np.array([-3, 4]), _ANGLES).unwrap(smooth).astype(float)
                 contrast = np.mean(np.clip((outside - inside) / (outside + 20), 0, 0.5))
-                matches.append(Match(math.sqrt(roundness) * contrast * (1 - inside.mean() / 255), circle))
+                darkness = 1 - inside.mean() / 255
+                # Size lets a pupil that a lid cuts win over a round clump of lashes.
+                matches.append(Match(math.sqrt(roundness) * contrast * darkness * circle.r**0.3, circle))
     return max(matches).circle if matches else None
 
 
@@ -113,11 +115,13 @@ def _lid_evidence(smooth: Pixels, pupil: Circle, limbus: Circle, side: int) -> P
     iris = Rays(pupil[:2], np.linspace(1.1 * pupil.r, 0.9 * limbus.r, 12), _SIDES).unwrap(shade)
     typical = np.median(iris)
     deviation = (sample(shade, x, y) - typical) / (np.median(np.abs(iris - typical)) + 0.01)
-    usable = (np.hypot(x - pupil.x, y - pupil.y) > pupil.r + 0.06 * limbus.r) & (y >= 0) & (y < len(smooth))
+    in_image = (y >= 0) & (y < len(smooth))
+    usable = in_image & (np.hypot(x - pupil.x, y - pupil.y) > pupil.r + 0.06 * limbus.r)
 
     # Lashes often make the upper lid darker than the iris, but seldom the lower one.
     rise = np.gradient(deviation, axis=0)
     edge = np.minimum(np.maximum(rise, -rise if side == _UP else -0.3 * rise) / 1.2, 1) * usable
+    edge[~in_image] = 0.3  # A lid that is out of the picture is likelier than a faint one in it.
 
     in_limbus = np.hypot(_ACROSS, _TOWARDS_LID[:, None]) < 0.95
     unlike_iris = (np.minimum(np.abs(deviation) / 4, 1) - 0.5) * (usable & in_limbus)
