@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from irismask.caffeio.prototxt import to_text
 from irismask.nets.builder import Blob, NetBuilder
+from irismask.nets.segnet_layers import pool, unpool, weighted_loss
 from trials import Trial, layer, probe, variable
 
 # After one such step, the solver's history is the gradient.
@@ -22,9 +23,9 @@ def test_unpooling_and_its_gradient_with_ties(caffe, tmp_path, height, width):
     net = NetBuilder("unpool", training=True)
     # Most of these become 0, so that many windows are tied throughout.
     source = variable("x", 2, 3, height, width, filler='type: "gaussian" mean: -0.7')
-    pooled, switches = net.pool("pooled", net.relu("relu", Blob("x", 3, height, width)))
+    pooled, switches = pool(net, "pooled", net.relu("relu", Blob("x", 3, height, width)))
     net.layer("mixed", "Eltwise", ["pooled", "offset"], ["mixed"])
-    net.unpool("y", Blob("mixed", 3, pooled.height, pooled.width), switches)
+    unpool(net, "y", Blob("mixed", 3, pooled.height, pooled.width), switches)
     offset = variable("offset", 2, 3, pooled.height, pooled.width)
     trial = Trial(tmp_path, source + offset + to_text(net.message) + probe("y"), UNIT_STEP)
     x_gradient, offset_gradient, output = trial.train(caffe, 1).history
@@ -42,7 +43,7 @@ def test_unpooling_and_its_gradient_with_ties(caffe, tmp_path, height, width):
 def test_the_weighted_loss_and_its_gradient(caffe, tmp_path):
     labels = np.random.default_rng(0).integers(2, size=(1, 1, 5, 7), dtype=np.uint8)
     net = NetBuilder("loss", training=True)
-    net.weighted_loss(Blob("scores", 2, 5, 7), Blob("label", 1, 5, 7), [0.6, 2.5])
+    weighted_loss(net, Blob("scores", 2, 5, 7), Blob("label", 1, 5, 7), [0.6, 2.5])
     source = layer("Data", "", "label", 'data_param { source: "records" batch_size: 1 backend: LMDB }')
     trial = Trial(tmp_path, source + variable("scores", 1, 2, 5, 7) + to_text(net.message), UNIT_STEP, labels)
     outcome = trial.train(caffe, 1)

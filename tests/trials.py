@@ -1,7 +1,7 @@
 """Small trainings and nets, written once for both engines."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from irismask.engines.torch.engine import TorchEngine
 from irismask.nets import generate
 from irismask.nets.builder import Blob, NetBuilder
 from irismask.nets.recipes import RECIPES
+from irismask.nets.segnet_layers import conv_bn, pool, unpool, weighted_loss
 
 ON_CPU = TorchEngine(device="cpu")
 PLAIN = TorchEngine(rewrites=False, device="cpu")
@@ -33,8 +34,8 @@ class Outcome:
 class Trial:
     """A net and a solver in a folder, with one set of first weights for every engine."""
 
-    def __init__(self, folder, net, solver=FIXED_RATE, records=None):
-        self.folder, self.solver = folder, solver
+    def __init__(self, folder, net, solver=FIXED_RATE, records=None, **job):
+        self.folder, self.solver, self.job = folder, solver, job
         folder.mkdir(exist_ok=True)
         (folder / "train.prototxt").write_text(net if isinstance(net, str) else to_text(net))
         if records is not None:
@@ -49,7 +50,9 @@ class Trial:
         resume_from = None if start is None else Path(f"net_iter_{start}.solverstate")
         log = self.folder / "log"
         engine.train(
-            TrainingJob(self.folder, Path("solver.prototxt"), log, resume_from, losses.__setitem__, should_stop)
+            TrainingJob(
+                self.folder, Path("solver.prototxt"), log, resume_from, losses.__setitem__, should_stop, **self.job
+            )
         )
         # Caffe reports one more loss, after its last step.
         losses.pop(until, None)
@@ -93,7 +96,7 @@ def eye_records(size, count):
 def paper_trial(folder, name, size, count=4, edit=lambda net: None):
     net = generate.train_net(RECIPES[name], size, "records", (0.7, 1.9))
     edit(net)
-    solver = FIXED_RATE.replace("0.1", str(RECIPES[name].learning_rate))
+    solver = FIXED_RATE.replace("0.1", str(RECIPES[name].solver["base_lr"]))
     return Trial(folder, net, solver, eye_records(size, count))
 
 
@@ -127,6 +130,13 @@ def assert_same_outcome(found, expected, tolerance=1e-4):
         assert_close(ours, theirs, tolerance)
 
 
+def without_frozen_history(found, expected):
+    """Caffe's Adam keeps moments even for a blob whose lr_mult is 0, and never uses them."""
+    learned = [number for number, history in enumerate(found.history) if history.any()]
+    assert len(learned) > len(found.history) / 4
+    return [replace(each, history=[each.history[number] for number in learned]) for each in (found, expected)]
+
+
 def update_error(found, expected):
     """For whole nets, where a near-tie in a pooling may flip: the worst kernel's median error, relative to its size."""
     kernels = [pair for pair in zip(found.history, expected.history, strict=True) if pair[1].ndim == 4]
@@ -151,13 +161,13 @@ def one_stage(*, training, size=(27, 21), channels=16, kernel=7):
     net = NetBuilder("one stage", training=training)
     image = Blob("data", 3, size[1], size[0])
     image, label = net.records(image, "records") if training else (net.input(image), None)
-    x = net.relu("relu", net.conv_bn("conv", net.lrn("norm", image), channels=channels, kernel=kernel))
-    x = net.unpool("upsample", *net.pool("pool", x))
-    scores = net.conv("classifier", net.conv_bn("decode", x, channels=channels, kernel=kernel), channels=2, kernel=1)
+    x = net.relu("relu", conv_bn(net, "conv", net.lrn("norm", image), channels=channels, kernel=kernel))
+    x = unpool(net, "upsample", *pool(net, "pool", x))
+    scores = net.conv("classifier", conv_bn(net, "decode", x, channels=channels, kernel=kernel), channels=2, kernel=1)
     if training:
-        net.weighted_loss(scores, label, (0.7, 1.9))
+        weighted_loss(net, scores, label, (0.7, 1.9))
     else:
-        net.softmax("prob", scores)
+        net.softmax(scores)
     return net.message
 
 

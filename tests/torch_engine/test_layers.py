@@ -78,6 +78,21 @@ CASES = {
     ),
     "relu_in_place": X + layer("Power", "x", "y") + layer("ReLU", "y", "y", name="relu") + probe("y"),
     "leaky_relu": one("ReLU", "relu_param { negative_slope: 0.2 }"),
+    "sigmoid": one("Sigmoid"),
+    "tanh": one("TanH"),
+    "mvn": one("MVN"),
+    "mvn_across_channels": one("MVN", "mvn_param { across_channels: true eps: 2 }"),
+    **{
+        f"reduction_{operation}": one("Reduction", f"reduction_param {{ operation: {operation} axis: 2 coeff: 3 }}")
+        for operation in ("SUM", "ASUM", "SUMSQ", "MEAN")
+    },
+    **{
+        f"sigmoid_loss_{name}": X
+        + Z
+        + layer("Sigmoid", "z", "target")
+        + layer("SigmoidCrossEntropyLoss", "x target", "loss", f"propagate_down: [true, false] {settings}")
+        for name, settings in (("by_default", ""), ("valid", "loss_param { normalization: VALID }"))
+    },
     "dropout_when_testing": one("Dropout", "phase: TEST"),
     "convolution": convolution("kernel_size: 3 pad: 1"),
     "convolution_uneven": convolution("kernel_size: [3, 2] pad: [0, 2] stride: [1, 2] dilation: 2 group: 2"),
@@ -122,7 +137,7 @@ def test_layer_matches_caffe(case, caffe, tmp_path):
 
 def test_every_layer_type_has_a_case():
     covered = {kind for kind in LAYER_TYPES if any(f'type: "{kind}"' in net for net in CASES.values())}
-    assert set(LAYER_TYPES) - covered == {"Input", "Data"}
+    assert set(LAYER_TYPES) - covered == {"Input", "Data", "Python"}  # Python: see test_fed_nets.py
 
 
 def test_data_layer_batches_transforms_and_wraps_round(caffe, tmp_path):

@@ -18,7 +18,8 @@ INPUT = layer("Input", "", "data", f"input_param {{ {shape(1, 2, 3, 3)} }}")
 @pytest.mark.parametrize(
     ("kind", "bottoms", "settings", "named"),
     [
-        ("Sigmoid", "x", "", "`Sigmoid`"),
+        ("ELU", "x", "", "`ELU`"),
+        ("Python", "x small", 'python_param { module: "os" layer: "system" }', "no Python layer"),
         ("ReLU", "x", "power_param { power: 2 }", "`power_param`"),
         ("Scale", "x", "blobs { }", "`blobs`"),
         ("Scale", "x", 'scale_param { filler { type: "he" } }', "`he`"),

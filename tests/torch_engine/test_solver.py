@@ -3,7 +3,7 @@ import pytest
 
 from irismask.caffeio.weights import read_solver_state
 from irismask.engines.base import LOSS_LINE
-from trials import FIXED_RATE, ON_CPU, Trial, assert_same_outcome, blobs, layer
+from trials import FIXED_RATE, ON_CPU, Trial, assert_same_outcome, blobs, layer, without_frozen_history
 
 MOMENTUM = "base_lr: 0.05 momentum: 0.8 weight_decay: 0.01"
 MULTISTEP = f'{MOMENTUM} lr_policy: "multistep" gamma: 0.5 stepvalue: [2, 5]'
@@ -44,11 +44,14 @@ def small_trial(folder, solver, *, dropout=False, records=3):
         'lr_policy: "fixed" iter_size: 2 clip_gradients: 0.1',
         'lr_policy: "fixed" clip_gradients: 1000',
         'lr_policy: "fixed" regularization_type: "L1"',
+        'lr_policy: "poly" power: 1 type: "Adam" momentum2: 0.9 delta: 0.01',
+        'lr_policy: "fixed" type: "Adam" delta: 0.001 iter_size: 2 clip_gradients: 0.1',
+        'lr_policy: "fixed" type: "Adam" delta: 0.001 regularization_type: "L1"',
     ],
 )
 def test_six_steps_end_where_caffes_do(settings, caffe, tmp_path):
     trial = small_trial(tmp_path, f"{MOMENTUM} {settings}")
-    assert_same_outcome(trial.train(ON_CPU, 6), trial.train(caffe, 6))
+    assert_same_outcome(*without_frozen_history(trial.train(ON_CPU, 6), trial.train(caffe, 6)))
 
 
 @pytest.mark.parametrize("caffe_first", [True, False])

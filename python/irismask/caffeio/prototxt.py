@@ -28,7 +28,7 @@ def _read(path: Path, message: _M, strict: bool) -> _M:
     except text_format.ParseError as error:
         if unknown := re.search(r'"irismask\.(\w+)" has no field named "(\w+)"', str(error)):
             raise IrisMaskError(
-                f"{path}, line {error.GetLine()}: the torch engine and `irismask finalise` lack the field "
+                f"{path}, line {error.GetLine()}: the torch and onnx engines and `irismask finalise` lack the field "
                 f"`{unknown[2]}` of {unknown[1]}. Check its spelling, remove it, or train and predict with Caffe."
             ) from error
         raise IrisMaskError(f"{path} is not a valid prototxt, at line {error}") from error

@@ -8,7 +8,7 @@ import numpy as np
 from google.protobuf.message import DecodeError, Message
 from numpy.typing import NDArray
 
-from irismask.caffeio.caffe_pb2 import BlobProto, BlobShape, NetParameter, SolverState
+from irismask.caffeio.caffe_pb2 import BlobProto, BlobShape, LayerParameter, NetParameter, SolverState, V1LayerParameter
 from irismask.errors import IrisMaskError
 from irismask.files import write_bytes
 
@@ -29,8 +29,9 @@ def to_blob_proto(array: NDArray[np.float32]) -> BlobProto:
 
 def read_weights(path: Path) -> Weights:
     net = _parse(path, NetParameter())
+    layers: list[LayerParameter | V1LayerParameter] = [*net.layer, *net.layers]
     try:
-        weights = {layer.name: [to_array(blob) for blob in layer.blobs] for layer in net.layer if layer.blobs}
+        weights = {layer.name: [to_array(blob) for blob in layer.blobs] for layer in layers if layer.blobs}
     except ValueError as error:
         raise _damaged(path) from error
     if not weights:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from irismask.caffeio.weights import Weights
 
 Blob = NDArray[np.float32]
+Feed = Callable[[int], NDArray[np.uint8]]
+"""From the number of a forward pass to its batch of records."""
 
 LOSS_LINE = re.compile(r"Iteration (\d+)[^\n]*, loss = (-?(?:nan|inf|[\d.]+(?:e[+-]\d+)?))")
 """How every engine logs a step."""
@@ -29,6 +31,15 @@ class TrainingJob:
     """Told the iteration (from 0, as Caffe counts) and its loss, at each of the solver's `display` steps."""
     should_stop: Callable[[], bool]
     """Asked between steps. Once it is true, the engine writes a snapshot and returns."""
+    first_weights: Path | None = None
+    """A caffemodel that sets the layers that it names, when there is nothing to resume from."""
+    feed: Feed | None = None
+    """Takes the place of the net's Data layer."""
+    adversary: Path | None = None
+    """A second solver, which steps before each step of the first. It needs a `feed`.
+
+    Its inputs are the first net's blobs of the same names. Layers of the same name share its weights.
+    """
 
 
 class Net(Protocol):

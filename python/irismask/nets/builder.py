@@ -1,15 +1,22 @@
 """Writes a net a layer at a time. Layers are named by the caller, because Caffe matches weights by name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from irismask.caffeio.caffe_pb2 import NetParameter
 
 IMAGE_INPUT = "data"
+RECORDS = "records"
+TRAINING_ONLY = "training/"
+"""Starts the name of a layer that has weights and is not in the deploy net."""
 DROPOUT_RATIO = 0.5
-_WEIGHT_RATES = {"lr_mult": 1, "decay_mult": 1}
+WEIGHT_RATES = {"lr_mult": 1, "decay_mult": 1}
+NO_DECAY = {"lr_mult": 1, "decay_mult": 0}
 _BIAS_RATES = {"lr_mult": 2, "decay_mult": 0}
+_MSRA = {"type": "msra"}
+
+Fields = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -20,138 +27,141 @@ class Blob:
     width: int
 
 
-@dataclass(frozen=True)
-class Switches:
-    """What undoes a pooling: the index of each window's winner, and the blob that was pooled."""
-
-    indices: Blob
-    source: Blob
-
-
 class NetBuilder:
-    def __init__(self, name: str, *, training: bool) -> None:
+    def __init__(self, name: str, *, training: bool, batch_size: int = 1, narrowing: int = 1) -> None:
         self.message = NetParameter(name=name)
-        self.training = training
+        self.training, self.batch_size, self._narrowing = training, batch_size, narrowing
+
+    def width(self, channels: int) -> int:
+        """The channels of a layer that has this many in the full net."""
+        return max(channels // self._narrowing, 2)
 
     def layer(self, name: str, kind: str, bottoms: Sequence[str], tops: Sequence[str], **fields: Any) -> None:
         self.message.layer.add(name=name, type=kind, bottom=bottoms, top=tops, **fields)
 
-    def _apply(self, name: str, kind: str, x: Blob, *others: Blob, **fields: Any) -> Blob:
+    def apply(self, name: str, kind: str, x: Blob, *others: Blob, **fields: Any) -> Blob:
         self.layer(name, kind, [blob.name for blob in (x, *others)], [name], **fields)
         return replace(x, name=name)
 
-    def _in_place(self, name: str, kind: str, x: Blob, **fields: Any) -> Blob:
+    def in_place(self, name: str, kind: str, x: Blob, **fields: Any) -> Blob:
         self.layer(name, kind, [x.name], [x.name], **fields)
         return x
 
     def input(self, blob: Blob) -> Blob:
-        shape = {"dim": [1, blob.channels, blob.height, blob.width]}
+        shape = {"dim": [self.batch_size, blob.channels, blob.height, blob.width]}
         self.layer(blob.name, "Input", [], [blob.name], input_param={"shape": [shape]})
         return blob
 
-    def records(self, image: Blob, source: str) -> tuple[Blob, Blob]:
+    def records(self, image: Blob, source: str, batch_size: int = 1) -> tuple[Blob, Blob]:
         """The image and its labels, from an LMDB whose records hold the labels as one more channel."""
-        self.layer(
-            "records", "Data", [], ["records"], data_param={"source": source, "batch_size": 1, "backend": "LMDB"}
-        )
-        self.layer(
-            image.name, "Slice", ["records"], [image.name, "label"], slice_param={"slice_point": [image.channels]}
-        )
+        settings = {"source": source, "batch_size": batch_size, "backend": "LMDB"}
+        self.layer(RECORDS, "Data", [], [RECORDS], data_param=settings)
+        self.layer(image.name, "Slice", [RECORDS], [image.name, "label"], slice_param={"slice_point": [image.channels]})
         return image, replace(image, name="label", channels=1)
 
     def lrn(self, name: str, x: Blob) -> Blob:
-        return self._apply(name, "LRN", x, lrn_param={"local_size": 5, "alpha": 1e-4, "beta": 0.75})
+        return self.apply(name, "LRN", x, lrn_param={"local_size": 5, "alpha": 1e-4, "beta": 0.75})
 
-    def conv(self, name: str, x: Blob, *, channels: int, kernel: int) -> Blob:
-        settings = {"num_output": channels, "kernel_size": [kernel], "pad": [kernel // 2]}
-        x = self._apply(
-            name,
-            "Convolution",
-            x,
-            param=[_WEIGHT_RATES, _BIAS_RATES],
-            convolution_param={**settings, "weight_filler": {"type": "msra"}},
-        )
-        return replace(x, channels=channels)
+    def conv(
+        self,
+        name: str,
+        x: Blob,
+        *,
+        channels: int,
+        kernel: int,
+        stride: int = 1,
+        pad: int | None = None,
+        filler: Fields = _MSRA,
+        bias: Fields | None = _BIAS_RATES,
+    ) -> Blob:
+        """`bias` holds its rates, and None leaves it out. The default padding keeps the size at stride 1."""
+        pad = kernel // 2 if pad is None else pad
+        self._convolution(name, "Convolution", x, channels, kernel, stride, pad, filler, bias)
+        return Blob(name, channels, *((side + 2 * pad - kernel) // stride + 1 for side in (x.height, x.width)))
 
-    def batch_norm(self, name: str, x: Blob, *, shift_decay: float) -> Blob:
-        """SegNet's BN layer. It uses the image's own statistics when predicting too, as it did when it learned."""
-        self._in_place(f"{name}_bn", "BatchNorm", x, batch_norm_param={"use_global_stats": False, "eps": 1e-9})
-        return self._in_place(
-            f"{name}_scale",
-            "Scale",
-            x,
-            param=[_WEIGHT_RATES, {"lr_mult": 1, "decay_mult": shift_decay}],
-            scale_param={"filler": {"value": 1}, "bias_term": True, "bias_filler": {"value": 0.001}},
-        )
+    def deconv(
+        self, name: str, x: Blob, *, channels: int, kernel: int, stride: int, pad: int = 0, filler: Fields
+    ) -> Blob:
+        self._convolution(name, "Deconvolution", x, channels, kernel, stride, pad, filler, None)
+        return Blob(name, channels, *((side - 1) * stride + kernel - 2 * pad for side in (x.height, x.width)))
 
-    def conv_bn(self, name: str, x: Blob, *, channels: int, kernel: int, shift_decay: float = 1) -> Blob:
-        return self.batch_norm(name, self.conv(name, x, channels=channels, kernel=kernel), shift_decay=shift_decay)
+    def _convolution(
+        self,
+        name: str,
+        kind: str,
+        x: Blob,
+        channels: int,
+        kernel: int,
+        stride: int,
+        pad: int,
+        filler: Fields,
+        bias: Fields | None,
+    ) -> None:
+        settings = {
+            "num_output": channels,
+            "kernel_size": [kernel],
+            "pad": [pad],
+            "stride": [stride] * (stride > 1),
+            "weight_filler": filler,
+            "bias_term": None if bias else False,
+        }
+        self.apply(name, kind, x, param=[WEIGHT_RATES, bias] if bias else [WEIGHT_RATES], convolution_param=settings)
 
-    def relu(self, name: str, x: Blob) -> Blob:
-        return self._in_place(name, "ReLU", x)
+    def batch_norm(self, name: str, x: Blob, *, statistics: Fields, scale: Fields, rates: Sequence[Fields]) -> Blob:
+        """Caffe splits batch normalisation into two layers."""
+        self.in_place(f"{name}_bn", "BatchNorm", x, batch_norm_param=statistics)
+        return self.scale(name, x, scale=scale, rates=rates)
+
+    def scale(self, name: str, x: Blob, *, scale: Fields, rates: Sequence[Fields]) -> Blob:
+        return self.in_place(f"{name}_scale", "Scale", x, param=rates, scale_param={**scale, "bias_term": True})
+
+    def relu(self, name: str, x: Blob, *, slope: float = 0) -> Blob:
+        return self.in_place(name, "ReLU", x, relu_param={"negative_slope": slope} if slope else None)
+
+    def linear(self, name: str, x: Blob, *, scale: float = 1, shift: float = 0) -> Blob:
+        return self.apply(name, "Power", x, power_param={"scale": scale, "shift": shift})
+
+    def add(self, name: str, x: Blob, other: Blob) -> Blob:
+        return self.apply(name, "Eltwise", x, other)
+
+    def multiply(self, name: str, x: Blob, other: Blob, **fields: Any) -> Blob:
+        return self.apply(name, "Eltwise", x, other, eltwise_param={"operation": "PROD"}, **fields)
+
+    def concat(self, name: str, *parts: Blob) -> Blob:
+        return replace(self.apply(name, "Concat", *parts), channels=sum(part.channels for part in parts))
+
+    def split(self, name: str, x: Blob, parts: int, *, axis: int = 1) -> list[Blob]:
+        tops = [f"{name}{number}" for number in range(parts)]
+        self.layer(name, "Slice", [x.name], tops, slice_param={"axis": axis})
+        return [replace(x, name=top, channels=x.channels // parts if axis == 1 else x.channels) for top in tops]
+
+    def crop(self, name: str, x: Blob, *, like: Blob, offset: Sequence[int] = ()) -> Blob:
+        self.apply(name, "Crop", x, like, crop_param={"offset": offset} if any(offset) else None)
+        return replace(like, name=name, channels=x.channels)
 
     def dropout(self, name: str, x: Blob) -> Blob:
-        """When predicting, the mask is an input, so that every engine can be given the same one."""
+        """Dropout that stays on. When predicting, the mask is an input, so that every engine is given the same one."""
         if self.training:
-            return self._apply(name, "Dropout", x, dropout_param={"dropout_ratio": DROPOUT_RATIO})
-        mask = self.input(replace(x, name=mask_input(name)))
-        return self._apply(name, "Eltwise", x, mask, eltwise_param={"operation": "PROD"})
+            return self.apply(name, "Dropout", x, dropout_param={"dropout_ratio": DROPOUT_RATIO})
+        return self.multiply(name, x, self.input(replace(x, name=mask_input(name))))
 
-    def pool(self, name: str, x: Blob) -> tuple[Blob, Switches]:
-        pooled = Blob(name, x.channels, -(-x.height // 2), -(-x.width // 2))
-        indices = replace(pooled, name=f"{name}_mask")
-        self.layer(name, "Pooling", [x.name], [name, indices.name], pooling_param=_max_pooling(2))
-        return pooled, Switches(indices, x)
+    def pool(self, name: str, x: Blob, *, method: str = "MAX", more_tops: Sequence[str] = ()) -> Blob:
+        """Halve the size, rounding up."""
+        settings = {"pool": method, "kernel_size": 2, "stride": 2}
+        self.layer(name, "Pooling", [x.name], [name, *more_tops], pooling_param=settings)
+        return Blob(name, x.channels, -(-x.height // 2), -(-x.width // 2))
 
-    def unpool(self, name: str, x: Blob, switches: Switches) -> Blob:
-        """SegNet's Upsample: spread each value over its window, and keep it where the window's winner was."""
-        # Every pixel wins its own 1×1 window, so this pooling's second top numbers the pixels.
-        grid, unused = replace(switches.source, name=f"{name}_grid"), f"{name}_unused"
-        self.layer(
-            grid.name,
-            "Pooling",
-            [switches.source.name],
-            [unused, grid.name],
-            propagate_down=[False],
-            pooling_param=_max_pooling(1),
-        )
-        self.layer(unused, "Silence", [unused], [], propagate_down=[False])
-        winners = self._enlarge(f"{name}_winners", switches.indices, like=grid)
-        keep = self._apply(f"{name}_keep", "Eltwise", winners, grid, eltwise_param={"coeff": [1, -1]})
-        # Indices are whole numbers, so max(0, 1 − |difference|) is 1 where they are equal and 0 elsewhere.
-        self._in_place(f"{name}_distance", "ReLU", keep, relu_param={"negative_slope": -1})
-        self._in_place(f"{name}_closeness", "Power", keep, power_param={"scale": -1, "shift": 1})
-        self._in_place(f"{name}_match", "ReLU", keep)
-        values = self._enlarge(f"{name}_values", x, like=grid)
-        return self._apply(
-            name, "Eltwise", values, keep, propagate_down=[True, False], eltwise_param={"operation": "PROD"}
-        )
-
-    def _enlarge(self, name: str, x: Blob, *, like: Blob) -> Blob:
+    def enlarge(self, name: str, x: Blob, *, like: Blob) -> Blob:
         """Repeat each element 2×2, and cut off the row or column that an odd size leaves over."""
-        x = self._apply(f"{name}_axis", "Reshape", x, reshape_param={"shape": {"dim": [0, 0, 0, 0, 1]}})
-        x = self._apply(f"{name}_columns", "Tile", x, tile_param={"axis": 4, "tiles": 2})
-        x = self._apply(f"{name}_rows", "Tile", x, tile_param={"axis": 3, "tiles": 2})
-        x = self._apply(f"{name}_planes", "Reshape", x, reshape_param={"shape": {"dim": [0, 0, -1, 0]}})
-        self._apply(name, "Crop", x, like)
-        return replace(like, name=name)
+        x = self.apply(f"{name}_axis", "Reshape", x, reshape_param={"shape": {"dim": [0, 0, 0, 0, 1]}})
+        x = self.apply(f"{name}_columns", "Tile", x, tile_param={"axis": 4, "tiles": 2})
+        x = self.apply(f"{name}_rows", "Tile", x, tile_param={"axis": 3, "tiles": 2})
+        x = self.apply(f"{name}_planes", "Reshape", x, reshape_param={"shape": {"dim": [0, 0, -1, 0]}})
+        return self.crop(name, x, like=like)
 
-    def weighted_loss(self, scores: Blob, label: Blob, class_weights: Sequence[float]) -> None:
-        """Cross-entropy with a weight for each class, as an InfogainLoss with a diagonal matrix."""
-        classes = range(len(class_weights))
-        cells = {f"class_weights_{i}{j}": class_weights[i] * (i == j) for i in classes for j in classes}
-        constants = {"shape": [{"dim": [1]}], "data_filler": [{"value": value} for value in cells.values()]}
-        self.layer("class_weight_cells", "DummyData", [], list(cells), dummy_data_param=constants)
-        self.layer("class_weights", "Concat", list(cells), ["class_weights"], concat_param={"axis": 0})
-        self.layer("loss", "InfogainLoss", [scores.name, label.name, "class_weights"], ["loss"])
-
-    def softmax(self, name: str, scores: Blob) -> Blob:
-        return self._apply(name, "Softmax", scores)
+    def softmax(self, scores: Blob) -> Blob:
+        return self.apply("prob", "Softmax", scores)
 
 
 def mask_input(dropout_layer: str) -> str:
     return f"{dropout_layer}_mask"
-
-
-def _max_pooling(window: int) -> dict[str, object]:
-    return {"pool": "MAX", "kernel_size": window, "stride": window}

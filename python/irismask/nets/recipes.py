@@ -1,42 +1,169 @@
-"""The nets by name, each with its paper's training recipe."""
+"""The nets by name, each with its training recipe."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from irismask.errors import UsageError
-from irismask.nets import segnet
-from irismask.nets.builder import Blob, NetBuilder
+from irismask.nets import fcn, gan, lite, segnet, yolo
+from irismask.nets.builder import Blob, Fields, NetBuilder
+from irismask.nets.segnet_layers import weighted_loss
+
+FIRST_PAPER, SECOND_PAPER = "jalilian2017", "bezerra2018"
+IMAGENET = "imagenet"
+_SGD = {"type": "SGD", "lr_policy": "fixed", "momentum": 0.9, "weight_decay": 5e-4}
+_ADAM = {"type": "Adam", "lr_policy": "fixed", "momentum": 0.9, "momentum2": 0.999}
+_RESIZED = "Resized to the net's input; BGR, grey repeated; values 0 to 255"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
     name: str
     title: str
     """The name in the paper's tables."""
+    paper: str | None
     layers: Callable[[NetBuilder, Blob], Blob]
-    learning_rate: float
+    """From the image, as BGR values of 0 to 255, to the scores."""
+    loss: Callable[[NetBuilder, Blob, Blob, Sequence[float]], None]
+    """Given the scores, the labels and the classes' balancing weights."""
+    output: Callable[[NetBuilder, Blob], Blob] = NetBuilder.softmax
+    """From the scores to a blob whose last channel is the probability of iris."""
+    solver: Fields
+    iterations: int
+    size: tuple[int, int]
     smallest_side: int
     """Below this, the deepest batch norm would see a single pixel."""
-    iterations: int = 10_000
-    size: tuple[int, int] = (480, 360)
+    side_step: int = 1
+    takes_own_size: bool = False
+    """The input has the training images' size, and `size` is only that of the committed files."""
+    batch_size: int = 1
+    pass_size: int | None = None
+    """A batch goes through the net in passes of this many images."""
+    narrowing: int = 1
+    samples: int = 8
+    """Of its dropout, when predicting."""
+    adversary: Callable[[NetBuilder, Blob], None] | None = None
+    first_weights: str | None = None
+    augmentation: str | None = None
+    """A name in `irismask.data.augmentation`."""
+    preprocessing: str = f"{_RESIZED}; no mean, scaling or augmentation."
 
+
+def _segnet(
+    name: str, title: str, layers: Callable[[NetBuilder, Blob], Blob], rate: float, smallest_side: int
+) -> Recipe:
+    return Recipe(
+        name=name,
+        title=title,
+        paper=FIRST_PAPER,
+        layers=layers,
+        loss=weighted_loss,
+        solver={**_SGD, "base_lr": rate},
+        iterations=10_000,
+        size=(480, 360),
+        smallest_side=smallest_side,
+    )
+
+
+FCN = Recipe(
+    name="fcn",
+    title="FCN",
+    paper=SECOND_PAPER,
+    layers=fcn.fcn,
+    loss=lambda net, scores, label, _: fcn.loss(net, scores, label),
+    solver={**_ADAM, "base_lr": 1e-5, "delta": 1e-5, "weight_decay": 5e-4, "clip_gradients": 1},
+    iterations=32_000,
+    size=(320, 280),
+    takes_own_size=True,
+    smallest_side=32,
+    first_weights=IMAGENET,
+    augmentation="trimming",
+    preprocessing=f"{_RESIZED}; the net subtracts ImageNet's mean.",
+)
+GAN = Recipe(
+    name="gan",
+    title="GAN",
+    paper=SECOND_PAPER,
+    layers=gan.generator,
+    loss=lambda net, fake, label, _: gan.generator_loss(net, fake, label),
+    output=gan.probability,
+    adversary=gan.discriminator,
+    solver={**_ADAM, "base_lr": 2e-4, "momentum": 0.5},
+    iterations=32_000,
+    size=(256, 256),
+    smallest_side=32,
+    side_step=32,
+    samples=1,
+    augmentation="jitter",
+    preprocessing=f"{_RESIZED}; the net scales them to −1…1.",
+)
+YOLO = Recipe(
+    name="yolo",
+    title="Fast-YOLO",
+    paper=SECOND_PAPER,
+    layers=yolo.yolo,
+    loss=lambda net, boxes, label, _: yolo.loss(net, boxes, label),
+    output=lambda _, boxes: boxes,
+    solver={**_SGD, "base_lr": 1e-3, "lr_policy": "multistep", "gamma": 0.1, "stepvalue": [20_000, 30_000]},
+    iterations=40_200,
+    size=(416, 416),
+    smallest_side=64,
+    side_step=32,
+    batch_size=64,
+    pass_size=8,
+    augmentation="placement",
+    preprocessing=f"{_RESIZED}; the net scales them to 0…1.",
+)
+LITE = Recipe(
+    name="lite",
+    title="lite",
+    paper=None,
+    layers=lite.lite,
+    loss=lambda net, scores, label, _: lite.loss(net, scores, label),
+    output=lite.probability,
+    solver={**_ADAM, "base_lr": 8e-3, "lr_policy": "poly", "power": 1, "momentum2": 0.99, "weight_decay": 1e-6},
+    iterations=40_000,
+    size=(192, 160),
+    smallest_side=48,
+    batch_size=16,
+    augmentation="cameras",
+    preprocessing=(
+        "Scaled to fit the net's input, keeping its shape, centred and padded with its mean colour; BGR, grey "
+        "repeated; values 0 to 255. The output has half the input's size. An iris under half as wide as the "
+        "input is high is cropped and segmented again."
+    ),
+)
 
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        Recipe("original", "Original", segnet.original, learning_rate=0.001, smallest_side=32),
-        Recipe("basic", "Basic", segnet.basic, learning_rate=0.1, smallest_side=16),
-        Recipe("bayesian_basic", "Bayesian-Basic", segnet.bayesian_basic, learning_rate=0.1, smallest_side=16),
+        _segnet("original", "Original", segnet.original, rate=0.001, smallest_side=32),
+        _segnet("basic", "Basic", segnet.basic, rate=0.1, smallest_side=16),
+        _segnet("bayesian_basic", "Bayesian-Basic", segnet.bayesian_basic, rate=0.1, smallest_side=16),
+        FCN,
+        GAN,
+        YOLO,
+        LITE,
     )
 }
 
 
-def find_recipe(name: str, *, last_batch_norm: bool = False) -> Recipe:
+def find_recipe(
+    name: str,
+    *,
+    last_batch_norm: bool = False,
+    batch_size: int | None = None,
+    narrowing: int = 1,
+    fine_tuning: bool = False,
+) -> Recipe:
     recipe = RECIPES.get(name.lower().replace("-", "_"))
     if recipe is None:
         raise UsageError(f"There is no net named {name!r}. Choose one of: {', '.join(RECIPES)}.")
-    if not last_batch_norm:
-        return recipe
-    if recipe.layers is not segnet.original:
-        raise UsageError(f"--last-batch-norm is for the net `original`. Leave it out for {recipe.name}.")
-    return replace(recipe, layers=segnet.original_with_last_batch_norm)
+    if fine_tuning and recipe is LITE:
+        recipe = replace(recipe, solver={**recipe.solver, "base_lr": 5e-4}, iterations=1000)
+    if last_batch_norm:
+        if recipe.layers is not segnet.original:
+            raise UsageError(f"--last-batch-norm is for the net `original`. Leave it out for {recipe.name}.")
+        recipe = replace(recipe, layers=segnet.original_with_last_batch_norm)
+    if narrowing > 1:
+        recipe = replace(recipe, narrowing=narrowing, first_weights=None)
+    return replace(recipe, batch_size=batch_size or recipe.batch_size)

@@ -3,11 +3,12 @@
 from collections.abc import Container
 
 from irismask.nets.builder import Blob, NetBuilder
+from irismask.nets.segnet_layers import batch_norm, conv_bn, pool, unpool
 
 CLASSES = 2
 """Class 1 is the iris."""
 
-_VGG_STAGES = {1: (2, 64), 2: (2, 128), 3: (3, 256), 4: (3, 512), 5: (3, 512)}  # units, channels
+VGG_STAGES = {1: (2, 64), 2: (2, 128), 3: (3, 256), 4: (3, 512), 5: (3, 512)}  # units, channels
 
 
 def basic(
@@ -17,13 +18,13 @@ def basic(
     x = net.lrn("norm", image)
     switches = {}
     for stage in (1, 2, 3, 4):
-        x = net.relu(f"relu{stage}", net.conv_bn(f"conv{stage}", x, channels=64, kernel=7))
-        x, switches[stage] = net.pool(f"pool{stage}", x)
+        x = net.relu(f"relu{stage}", conv_bn(net, f"conv{stage}", x, channels=net.width(64), kernel=7))
+        x, switches[stage] = pool(net, f"pool{stage}", x)
         if stage in dropout_stages:
             x = net.dropout(f"encdrop{stage}", x)
     for stage in (4, 3, 2, 1):
-        x = net.unpool(f"upsample{stage}", x, switches[stage])
-        x = net.conv_bn(f"conv_decode{stage}", x, channels=64, kernel=7)
+        x = unpool(net, f"upsample{stage}", x, switches[stage])
+        x = conv_bn(net, f"conv_decode{stage}", x, channels=net.width(64), kernel=7)
         if stage in dropout_stages:
             x = net.dropout(f"decdrop{stage}", x)
     return net.conv(classifier, x, channels=CLASSES, kernel=1)
@@ -38,18 +39,18 @@ def original(net: NetBuilder, image: Blob) -> Blob:
     """SegNet: VGG-16's convolutions and their mirror image."""
 
     def unit(name: str, x: Blob, channels: int) -> Blob:
-        return net.relu(f"relu{name}", net.conv_bn(f"conv{name}", x, channels=channels, kernel=3, shift_decay=0))
+        return net.relu(f"relu{name}", conv_bn(net, f"conv{name}", x, channels=channels, kernel=3, shift_decay=0))
 
     x = image
     switches = {}
-    for stage, (units, channels) in _VGG_STAGES.items():
+    for stage, (units, channels) in VGG_STAGES.items():
         for number in range(1, units + 1):
-            x = unit(f"{stage}_{number}", x, channels)
-        x, switches[stage] = net.pool(f"pool{stage}", x)
-    for stage, (units, channels) in reversed(_VGG_STAGES.items()):
-        x = net.unpool(f"upsample{stage}", x, switches[stage])
+            x = unit(f"{stage}_{number}", x, net.width(channels))
+        x, switches[stage] = pool(net, f"pool{stage}", x)
+    for stage, (units, channels) in reversed(VGG_STAGES.items()):
+        x = unpool(net, f"upsample{stage}", x, switches[stage])
         for number in range(units, 1, -1):
-            x = unit(f"{stage}_{number}_D", x, channels)
+            x = unit(f"{stage}_{number}_D", x, net.width(channels))
         if stage > 1:
             x = unit(f"{stage}_1_D", x, switches[stage - 1].source.channels)
     return net.conv("conv1_1_D", x, channels=CLASSES, kernel=3)
@@ -57,4 +58,4 @@ def original(net: NetBuilder, image: Blob) -> Blob:
 
 def original_with_last_batch_norm(net: NetBuilder, image: Blob) -> Blob:
     """Original as the paper's Table 1 prints it, with a BN after the last convolution that SegNet lacks."""
-    return net.batch_norm("conv1_1_D", original(net, image), shift_decay=0)
+    return batch_norm(net, "conv1_1_D", original(net, image), shift_decay=0)

@@ -1,6 +1,5 @@
 """Trains with the `caffe` binary and predicts with pycaffe."""
 
-import os
 import re
 import signal
 import subprocess
@@ -14,7 +13,8 @@ from irismask.engines.base import LOSS_LINE, TrainingJob
 from irismask.engines.caffe.failures import explain_failure
 from irismask.engines.caffe.gpu import usable_gpu
 from irismask.engines.caffe.locate import find_caffe
-from irismask.engines.caffe.pycaffe import PycaffeNet
+from irismask.engines.caffe.process import environment
+from irismask.engines.caffe.pycaffe import PycaffeNet, train_fed
 from irismask.errors import IrisMaskError
 
 
@@ -36,9 +36,17 @@ class CaffeEngine:
         return [str(self.install.binary), "train", "-solver", str(solver), *(["-gpu", "0"] if self.gpu else [])]
 
     def train(self, job: TrainingJob) -> None:
+        if job.feed:
+            train_fed(self.install.python, job, job.feed, gpu=self.gpu is not None)
+        else:
+            self._run_binary(job)
+
+    def _run_binary(self, job: TrainingJob) -> None:
         command = self.train_command(job.solver)
         if job.resume_from:
             command += ["-snapshot", str(job.resume_from)]
+        elif job.first_weights:
+            command += ["-weights", str(job.first_weights)]
         last_lines: deque[str] = deque(maxlen=200)
         # In a session of its own, Caffe gets one SIGINT, from us. If we are killed, its next log line kills it.
         with (
@@ -46,7 +54,7 @@ class CaffeEngine:
             subprocess.Popen(
                 command,
                 cwd=job.folder,
-                env={**os.environ, "GLOG_logtostderr": "1", "GLOG_minloglevel": "0"},
+                env=environment(GLOG_logtostderr="1", GLOG_minloglevel="0"),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

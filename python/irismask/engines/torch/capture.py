@@ -1,21 +1,32 @@
 """The training step as a CUDA graph, which spares launching its hundreds of kernels one by one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
-from irismask.engines.torch.solvers import Batch, Solver
+from irismask.engines.torch.solvers import Batch
 
 _WARM_UP_STEPS = 3
+
+Step = Callable[[Sequence[Batch], Tensor], Tensor]
+
+
+def uncaptured(step: Step, device: torch.device) -> Step:
+    """For a net with a Python layer, whose work on the CPU no CUDA graph can hold."""
+    return lambda batches, rate: step(_moved(batches, device), rate.to(device))
+
+
+def _moved(batches: Sequence[Batch], device: torch.device) -> list[Batch]:
+    return [{value: x.to(device) for value, x in batch.items()} for batch in batches]
 
 
 class CapturedStep:
     """The first steps run as usual, while cuDNN chooses its algorithms. They are real steps, so none is undone."""
 
-    def __init__(self, solver: Solver, device: torch.device) -> None:
-        self._solver, self._device = solver, device
-        self._rate = torch.zeros((), device=device)
+    def __init__(self, step: Step, device: torch.device) -> None:
+        self._eager_step, self._device = step, device
+        self._rate = torch.zeros(0, device=device)
         self._loss = torch.zeros((), device=device)
         self._batches: list[Batch] = []
         self._steps = 0
@@ -39,13 +50,13 @@ class CapturedStep:
         return self._loss.clone()
 
     def _step(self) -> None:
-        self._loss.copy_(self._solver.step(self._batches, self._rate))
+        self._loss.copy_(self._eager_step(self._batches, self._rate))
 
     def _load(self, batches: Sequence[Batch], rate: Tensor) -> None:
         """A graph reads fixed addresses, so each step's data is copied into the same tensors."""
         if not self._batches:
-            self._batches = [{value: x.to(self._device) for value, x in batch.items()} for batch in batches]
-        self._rate.fill_(rate.item())
+            self._batches, self._rate = _moved(batches, self._device), rate.to(self._device)
+        self._rate.copy_(rate.pin_memory(), non_blocking=True)
         for fixed, batch in zip(self._batches, batches, strict=True):
             for value, x in batch.items():
                 # Pinned here and not by the reading thread, because a call into CUDA from there would break a capture.

@@ -50,7 +50,7 @@ def _passes_on_indices(node: Node, indices: set[Value]) -> bool:
     settings = node.layer.eltwise_param
     if node.layer.type == "Unpooling" or settings.operation == settings.PROD:
         return indices.issuperset(node.inputs)
-    return not indices.isdisjoint(node.inputs[:1] if node.layer.type == "Crop" else node.inputs)
+    return not indices.isdisjoint(node.inputs[:1] if node.layer.type in ("Crop", "Enlarging") else node.inputs)
 
 
 def _in_bfloat16(run: Run, device: torch.device) -> Run:

@@ -15,7 +15,7 @@ from irismask.engines.torch.deploy import TorchNet
 from irismask.engines.torch.device import choose_device, mix_precision
 from irismask.engines.torch.graph import Graph
 from irismask.engines.torch.rewrites import rewrite
-from irismask.engines.torch.solvers import check_solver
+from irismask.engines.torch.solvers import Solver, check_solver
 from irismask.engines.torch.training import train
 from irismask.errors import IrisMaskError, UsageError
 
@@ -41,13 +41,18 @@ class TorchEngine:
         return f"PyTorch {torch.__version__}, {place}, {self._precision}{'' if self._rewrites else ', rewrites off'}"
 
     def train(self, job: TrainingJob) -> None:
-        settings = read_solver(job.folder / job.solver)
+        adversary = self._solver(job.folder, job.adversary) if job.adversary else None
+        train(job, self._solver(job.folder, job.solver), adversary, self._device)
+
+    def _solver(self, folder: Path, path: Path) -> Solver:
+        settings = read_solver(folder / path)
         check_solver(settings)
         self._check_mode(settings)
         seed = settings.random_seed if settings.random_seed >= 0 else secrets.randbits(32)
-        net = read_net(job.folder / settings.net)
-        graph = build_graph(net, training=True, device=self._device, seed=seed, folder=job.folder)
-        train(job, settings, self._prepared(graph, training=True), self._device)
+        graph = build_graph(
+            read_net(folder / settings.net), training=True, device=self._device, seed=seed, folder=folder
+        )
+        return Solver(settings, self._prepared(graph, training=True))
 
     def open(self, deploy: Path, weights: Weights) -> TorchNet:
         graph = build_graph(read_net(deploy), training=False, device=self._device, seed=0, folder=Path())

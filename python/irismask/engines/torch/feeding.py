@@ -3,12 +3,23 @@
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from itertools import count
 from typing import TypeVar
 
+import torch
+
+from irismask.engines.base import Feed
+from irismask.engines.torch.checks import require
 from irismask.engines.torch.graph import Graph
 from irismask.engines.torch.solvers import Batch
 
 _T = TypeVar("_T")
+
+
+def feed_data_layer(graph: Graph, feed: Feed) -> None:
+    sources = [node.inputs[0] for node in graph.nodes if node.layer.type == "Data"]
+    require(len(sources) == 1, "A net that is fed augmented images must have one Data layer.")
+    graph.streams[sources[0]] = lambda start: (torch.from_numpy(feed(number)) for number in count(start))
 
 
 def step_batches(graph: Graph, start: int, passes: int) -> Generator[list[Batch], None, None]:

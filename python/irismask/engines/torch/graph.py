@@ -47,8 +47,17 @@ class Graph:
         return {name: [blob.detach().cpu().numpy().copy() for blob in blobs] for name, blobs in self.blobs.items()}
 
     def load(self, weights: Weights) -> None:
-        check_weights(weights, {name: [blob.shape for blob in blobs] for name, blobs in self.blobs.items()})
-        for name, blobs in self.blobs.items():
+        self._load(weights, self.blobs)
+
+    def load_some(self, weights: Weights) -> None:
+        """Set the layers that the weights name, as `caffe train -weights` does."""
+        both = {name: blobs for name, blobs in self.blobs.items() if name in weights}
+        self._load({name: weights[name] for name in both}, both)
+
+    @staticmethod
+    def _load(weights: Weights, layers: dict[str, list[Tensor]]) -> None:
+        check_weights(weights, {name: [blob.shape for blob in blobs] for name, blobs in layers.items()})
+        for name, blobs in layers.items():
             for blob, array in zip(blobs, weights[name], strict=True):
                 blob.detach().copy_(torch.tensor(array))
 

@@ -1,16 +1,18 @@
-"""One step of a Caffe solver. To add a solver type, write its update and give it a row in `_SOLVER_TYPES`."""
+"""One step of a Caffe solver."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import SolverParameter
+from irismask.engines.rates import POLICIES, rate_at
 from irismask.engines.torch.checks import refuse_other_fields, require
-from irismask.engines.torch.graph import Graph, Value
+from irismask.engines.torch.graph import Graph, Node, Value
 from irismask.engines.torch.program import run_nodes
-from irismask.engines.torch.rates import check_policy
+from irismask.engines.torch.updates import SOLVER_TYPES, Group
 
 Batch = Mapping[Value, Tensor]
 """What one forward pass is fed."""
@@ -23,78 +25,71 @@ _COMMON_FIELDS = (
 )
 
 
-@dataclass(frozen=True)
-class _SolverType:
-    update: Callable[[SolverParameter, Tensor, Sequence[Tensor], Tensor], Tensor]
-    """From a blob's gradient, histories and rate to what is subtracted from the blob."""
-    histories: int
-    fields: tuple[str, ...]
-
-
-def _sgd(settings: SolverParameter, gradient: Tensor, histories: Sequence[Tensor], rate: Tensor) -> Tensor:
-    # Unlike PyTorch's, Caffe's momentum holds the rate, so that a change of rate takes effect gradually.
-    return histories[0].mul_(settings.momentum).addcmul_(gradient, rate)
-
-
-_SOLVER_TYPES = {"SGD": _SolverType(_sgd, histories=1, fields=("momentum",))}
-_PENALTY_GRADIENTS: dict[str, Callable[[Tensor], Tensor]] = {"L2": lambda blob: blob, "L1": torch.sign}
-
-
 def check_solver(settings: SolverParameter) -> None:
-    require(settings.type in _SOLVER_TYPES, f'The torch engine lacks the solver `type` "{settings.type}".')
-    refuse_other_fields(settings, _COMMON_FIELDS + _SOLVER_TYPES[settings.type].fields, "The torch engine's solver")
+    require(settings.type in SOLVER_TYPES, f'The torch engine lacks the solver `type` "{settings.type}".')
+    refuse_other_fields(settings, _COMMON_FIELDS + SOLVER_TYPES[settings.type].fields, "The torch engine's solver")
     require(settings.net, "The solver names no `net`.")
-    require(settings.regularization_type in _PENALTY_GRADIENTS, "`regularization_type` must be L1 or L2.")
+    require(settings.regularization_type in ("L1", "L2"), "`regularization_type` must be L1 or L2.")
     require(min(settings.iter_size, settings.average_loss) > 0, "`iter_size` and `average_loss` must be positive.")
-    check_policy(settings)
+    policy = settings.lr_policy
+    require(policy in POLICIES, f'The torch engine lacks the `lr_policy` "{policy}". It has {", ".join(POLICIES)}.')
+    require(policy != "step" or settings.stepsize > 0, "The step policy needs a positive `stepsize`.")
+    require(all(a < b for a, b in pairwise(settings.stepvalue)), "Each `stepvalue` must be above the one before.")
 
 
 class Solver:
     def __init__(self, settings: SolverParameter, graph: Graph) -> None:
-        self._settings, self._graph = settings, graph
-        self._type = _SOLVER_TYPES[settings.type]
+        self.settings, self.graph = settings, graph
+        self._type = SOLVER_TYPES[settings.type]
         self._learned = [blob for blob in graph.multipliers if blob.requires_grad]
-        self._histories = {
-            blob: [torch.zeros_like(blob) for _ in range(self._type.histories)] for blob in graph.multipliers
-        }
+        self._histories = [
+            {blob: torch.zeros_like(blob) for blob in graph.multipliers} for _ in range(self._type.histories)
+        ]
+        self._by_multipliers: dict[tuple[float, float], list[Tensor]] = defaultdict(list)
+        for blob in self._learned:
+            self._by_multipliers[graph.multipliers[blob].lr_mult, graph.multipliers[blob].decay_mult].append(blob)
 
     @property
     def history(self) -> list[Tensor]:
         """In the order of a solver state."""
-        return [histories[kind] for kind in range(self._type.histories) for histories in self._histories.values()]
+        return [history for kind in self._histories for history in kind.values()]
 
-    def step(self, batches: Sequence[Batch], rate: Tensor) -> Tensor:
+    def rate(self, iteration: int) -> Tensor:
+        rate = rate_at(self.settings, iteration) * self._type.correction(self.settings, iteration)
+        return torch.tensor(rate, dtype=torch.float32)
+
+    def step(self, batches: Sequence[Batch], rate: Tensor, nodes: Sequence[Node] | None = None) -> Tensor:
         """Update the weights, and return the loss. It never waits for the device, so a CUDA graph can capture it."""
         for blob in self._learned:
             blob.grad = None
-        loss = torch.stack([self._forward_and_backward(batch) for batch in batches]).mean()
+        loss = torch.stack([self._forward_and_backward(batch, nodes or self.graph.nodes) for batch in batches]).mean()
         with torch.no_grad():
-            self._update([torch.zeros_like(blob) if blob.grad is None else blob.grad for blob in self._learned], rate)
+            self._update(rate)
         return loss
 
-    def _forward_and_backward(self, batch: Batch) -> Tensor:
-        for blob in self._graph.last_pass_only:
+    def _forward_and_backward(self, batch: Batch, nodes: Sequence[Node]) -> Tensor:
+        for blob in self.graph.last_pass_only:
             blob.grad = None
-        values, losses = dict(batch), self._graph.results
+        values, losses = dict(batch), self.graph.results
         with torch.enable_grad():
-            run_nodes(self._graph.nodes, values, losses)
+            run_nodes(nodes, values, losses)
             loss = torch.stack([values[value].float().sum() * weight for value, weight in losses.items()]).sum()
         if loss.requires_grad:
             torch.autograd.backward(loss)
         return loss.detach()
 
-    def _update(self, gradients: list[Tensor], rate: Tensor) -> None:
-        settings = self._settings
+    def _update(self, rate: Tensor) -> None:
+        settings = self.settings
+        gradients = {blob: torch.zeros_like(blob) if blob.grad is None else blob.grad for blob in self._learned}
+        divisor = None if settings.iter_size == 1 else torch.full_like(rate, settings.iter_size)
         # Caffe clips the sum over `iter_size` passes, before it averages and before it adds the decay.
         if settings.clip_gradients >= 0 and gradients:
-            norm = torch.stack([gradient.square().sum() for gradient in gradients]).sum().sqrt()
-            shrink = torch.where(norm > settings.clip_gradients, settings.clip_gradients / norm, 1)
-            for gradient in gradients:
-                gradient.mul_(shrink)
-        penalty = _PENALTY_GRADIENTS[settings.regularization_type]
-        for blob, gradient in zip(self._learned, gradients, strict=True):
-            multipliers = self._graph.multipliers[blob]
-            if settings.iter_size > 1:
-                gradient.div_(settings.iter_size)
-            gradient.add_(penalty(blob), alpha=settings.weight_decay * multipliers.decay_mult)
-            blob.sub_(self._type.update(settings, gradient, self._histories[blob], rate * multipliers.lr_mult))
+            norm = torch.nn.utils.get_total_norm(gradients.values())
+            divisor = settings.iter_size * torch.where(
+                norm > settings.clip_gradients, norm / settings.clip_gradients, 1
+            )
+        for (lr_mult, decay_mult), blobs in self._by_multipliers.items():
+            histories = [[kind[blob] for blob in blobs] for kind in self._histories]
+            decay = settings.weight_decay * decay_mult
+            group = Group(blobs, [gradients[blob] for blob in blobs], histories, rate * lr_mult, divisor, decay)
+            self._type.update(settings, group)

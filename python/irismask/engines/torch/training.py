@@ -1,51 +1,53 @@
-"""The loop of `caffe train`: steps, the log and snapshots."""
+"""A training job on the torch engine."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 
 import torch
-from torch import Tensor
 
-from irismask.caffeio.caffe_pb2 import SolverParameter
+from irismask.caffeio.weights import read_weights
 from irismask.engines.base import TrainingJob
-from irismask.engines.torch.capture import CapturedStep
+from irismask.engines.loop import run_steps, state_path
+from irismask.engines.torch.alternation import Alternation
+from irismask.engines.torch.capture import CapturedStep, Step, uncaptured
 from irismask.engines.torch.device import true_float32
-from irismask.engines.torch.feeding import prefetched, step_batches
-from irismask.engines.torch.graph import Graph
-from irismask.engines.torch.rates import rate_at
+from irismask.engines.torch.feeding import feed_data_layer, prefetched, step_batches
 from irismask.engines.torch.snapshots import restore_snapshot, write_snapshot
-from irismask.engines.torch.solvers import Batch, Solver
+from irismask.engines.torch.solvers import Solver
 from irismask.errors import IrisMaskError
 
 
-def train(job: TrainingJob, settings: SolverParameter, graph: Graph, device: torch.device) -> None:
+def train(job: TrainingJob, solver: Solver, adversary: Solver | None, device: torch.device) -> None:
+    graph = solver.graph
     if graph.inputs:
         raise IrisMaskError(f"Nothing feeds the Input `{graph.inputs[0].name}` in training. Use a Data layer.")
-    solver = Solver(settings, graph)
-    iteration = restore_snapshot(job.folder, job.resume_from, graph, solver) if job.resume_from else 0
-    losses: deque[Tensor] = deque(maxlen=settings.average_loss)
-    is_saved = False
+    if job.feed:
+        feed_data_layer(graph, job.feed)
+    start = _restore(job, solver, adversary)
+    # The main solver is saved last, so that its snapshot vouches for the adversary's.
+    solvers = [adversary, solver] if adversary else [solver]
+    stepper = Alternation(solver, adversary) if adversary else solver
     with ExitStack() as stack:
         stack.enter_context(true_float32(device))
-        log = stack.enter_context(job.log.open("a", encoding="utf-8"))
-        batches = stack.enter_context(closing(step_batches(graph, iteration, settings.iter_size)))
-        step: Callable[[Sequence[Batch], Tensor], Tensor] = solver.step
+        batches = stack.enter_context(closing(step_batches(graph, start, solver.settings.iter_size)))
+        step: Step = stepper.step
         if device.type == "cuda":
-            batches, step = stack.enter_context(closing(prefetched(batches))), CapturedStep(solver, device)
+            batches = stack.enter_context(closing(prefetched(batches)))
+            has_python_layer = any(node.layer.type == "Python" for node in graph.nodes)
+            step = uncaptured(step, device) if has_python_layer else CapturedStep(step, device)
 
-        while iteration < settings.max_iter and not job.should_stop():
-            rate = rate_at(settings, iteration)
-            losses.append(step(next(batches), torch.tensor(rate, dtype=torch.float32)))
-            if settings.display and iteration % settings.display == 0:
-                loss = torch.stack(list(losses)).mean().item()
-                print(f"Iteration {iteration}, loss = {loss:g}", file=log)
-                print(f"Iteration {iteration}, lr = {rate:g}", file=log, flush=True)
-                job.on_step(iteration, loss)
-            iteration += 1
-            is_saved = bool(settings.snapshot) and iteration % settings.snapshot == 0
-            if is_saved:
-                write_snapshot(job.folder, settings, graph, solver, iteration)
+        def snapshot(iteration: int) -> None:
+            for each in solvers:
+                write_snapshot(job.folder, each, iteration)
 
-    if not is_saved and (settings.snapshot_after_train or iteration < settings.max_iter):
-        write_snapshot(job.folder, settings, graph, solver, iteration)
+        run_steps(job, solver.settings, start, lambda iteration: step(next(batches), stepper.rate(iteration)), snapshot)
+
+
+def _restore(job: TrainingJob, solver: Solver, adversary: Solver | None) -> int:
+    if job.resume_from is None:
+        if job.first_weights:
+            solver.graph.load_some(read_weights(job.folder / job.first_weights))
+        return 0
+    start = restore_snapshot(job.folder, job.resume_from, solver)
+    if adversary:
+        restore_snapshot(job.folder, state_path(adversary.settings, start), adversary)
+    return start

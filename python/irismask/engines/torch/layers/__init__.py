@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from irismask.engines.torch.layers import convolution, elementwise, losses, normalisation, pooling, shapes, sources
+from irismask.engines.torch.layers import (
+    convolution,
+    elementwise,
+    losses,
+    normalisation,
+    pooling,
+    python,
+    reductions,
+    shapes,
+    sources,
+)
 from irismask.engines.torch.layers.operation import Operation, Setup
 
 _NONE, _ONE, _SOME = range(1), range(1, 2), range(1, 1000)
@@ -35,14 +45,20 @@ LAYER_TYPES = {
     "AbsVal": LayerType(elementwise.abs_val),
     "Threshold": LayerType(elementwise.threshold, ("threshold_param",)),
     "ReLU": LayerType(elementwise.relu, ("relu_param",)),
+    "Sigmoid": LayerType(elementwise.sigmoid),
+    "TanH": LayerType(elementwise.tanh),
     "Dropout": LayerType(elementwise.dropout, ("dropout_param",)),
     "Convolution": LayerType(convolution.convolution, ("convolution_param",)),
     "Deconvolution": LayerType(convolution.deconvolution, ("convolution_param",)),
     "Pooling": LayerType(pooling.pooling, ("pooling_param",), tops=range(1, 3)),
     "LRN": LayerType(normalisation.lrn, ("lrn_param",)),
+    "MVN": LayerType(reductions.mvn, ("mvn_param",)),
+    "Reduction": LayerType(reductions.reduction, ("reduction_param",)),
     "BatchNorm": LayerType(normalisation.batch_norm, ("batch_norm_param",)),
     "Scale": LayerType(normalisation.scale, ("scale_param",), range(1, 3)),
     "Softmax": LayerType(normalisation.softmax, ("softmax_param",)),
     "SoftmaxWithLoss": LayerType(losses.softmax_with_loss, ("loss_param", "softmax_param"), range(2, 3), is_loss=True),
+    "SigmoidCrossEntropyLoss": LayerType(losses.sigmoid_cross_entropy, ("loss_param",), range(2, 3), is_loss=True),
+    "Python": LayerType(python.python, ("python_param",), range(2, 3)),
     "InfogainLoss": LayerType(losses.infogain_loss, ("loss_param", "infogain_loss_param"), range(3, 4), is_loss=True),
 }

@@ -33,6 +33,16 @@ class Convolution:
         return self.is_dense and self.weight.shape[2] == 1
 
 
+@dataclass(frozen=True)
+class Deconvolution:
+    of: Convolution
+    """The convolution whose transpose it is."""
+
+    def __call__(self, x: Tensor) -> Tensor:
+        of = self.of
+        return functional.conv_transpose2d(x, of.weight, of.bias, of.stride, of.pad, 0, of.groups, of.dilation)
+
+
 def convolution(setup: Setup) -> Operation:
     run, reach = _read(setup, transposed=False)
     batch, _, *size = setup.bottoms[0]
@@ -46,10 +56,7 @@ def deconvolution(setup: Setup) -> Operation:
     batch, _, *size = setup.bottoms[0]
     sides = [(size[axis] - 1) * of.stride[axis] + reach[axis] - 2 * of.pad[axis] for axis in (0, 1)]
     require(min(sides) > 0, "its `pad` leaves nothing of its top.")
-    return Operation(
-        lambda x: functional.conv_transpose2d(x, of.weight, of.bias, of.stride, of.pad, 0, of.groups, of.dilation),
-        [(batch, setup.layer.convolution_param.num_output, *sides)],
-    )
+    return Operation(Deconvolution(of), [(batch, setup.layer.convolution_param.num_output, *sides)])
 
 
 def _read(setup: Setup, *, transposed: bool) -> tuple[Convolution, list[int]]:

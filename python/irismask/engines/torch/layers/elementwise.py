@@ -60,6 +60,14 @@ def relu(setup: Setup) -> Operation:
     return Operation((lambda x: functional.leaky_relu(x, slope)) if slope else torch.relu, setup.bottoms)
 
 
+def sigmoid(setup: Setup) -> Operation:
+    return Operation(lambda x: x.float().sigmoid(), setup.bottoms)
+
+
+def tanh(setup: Setup) -> Operation:
+    return Operation(lambda x: x.float().tanh(), setup.bottoms)
+
+
 def dropout(setup: Setup) -> Operation:
     ratio = setup.layer.dropout_param.dropout_ratio
     require(0 <= ratio < 1, "`dropout_ratio` must be at least 0 and below 1.")

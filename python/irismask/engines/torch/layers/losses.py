@@ -1,10 +1,11 @@
-"""Losses over a softmax."""
+"""Cross-entropy losses."""
 
 import math
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from irismask.engines.torch.checks import require
 from irismask.engines.torch.layers.operation import Operation, Setup
@@ -30,6 +31,22 @@ def infogain_loss(setup: Setup) -> Operation:
         return (logs * rows.gather(2, labels.expand_as(logs))).sum(1, keepdim=True)
 
     return _loss(setup, axis, _LOG_THRESHOLD, weighted_terms)
+
+
+def sigmoid_cross_entropy(setup: Setup) -> Operation:
+    settings, (shape, target_shape) = setup.layer.loss_param, setup.bottoms
+    count = math.prod(shape)
+    require(math.prod(target_shape) == count, f"targets of shape {target_shape} do not fit scores of shape {shape}.")
+    require(not settings.HasField("ignore_label"), "the torch engine lacks the field `ignore_label` here.")
+    # This layer alone divides by the batch size unless told otherwise.
+    mode = settings.normalization if settings.HasField("normalization") else settings.BATCH_SIZE
+    divisor = {settings.BATCH_SIZE: shape[0], settings.NONE: 1}.get(mode, count)
+
+    def run(scores: Tensor, targets: Tensor) -> Tensor:
+        targets = targets.detach().float().reshape(shape)
+        return functional.binary_cross_entropy_with_logits(scores.float(), targets, reduction="sum") / divisor
+
+    return Operation(run, [()])
 
 
 def _loss(setup: Setup, axis: int, floor: float, terms_of: Callable[..., Tensor]) -> Operation:

@@ -55,7 +55,8 @@ class Setup:
             "its blobs are statistics, so their lr_mult must be 0.",
         )
         blob = find_filler(filler)(shape, self.random(number)).to(self.device)
-        self.blobs.append(blob.requires_grad_(learned and (number >= len(specs) or specs[number].lr_mult != 0)))
+        blob.requires_grad_(learned and (number >= len(specs) or specs[number].lr_mult != 0))
+        self.blobs.append(blob)
         return blob
 
     def random(self, *key: int) -> torch.Generator:

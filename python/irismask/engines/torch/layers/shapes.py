@@ -4,6 +4,7 @@ import math
 from itertools import pairwise
 
 import torch
+from torch import Tensor
 
 from irismask.engines.torch.checks import require
 from irismask.engines.torch.layers.operation import Operation, Setup, one_each, with_side
@@ -61,9 +62,14 @@ def crop(setup: Setup) -> Operation:
     top = shape[:axis] + like[axis:]
     misfit = f"shape {like} cannot be cut from shape {shape} at offsets {offsets}."
     require(len(shape) == len(like), misfit)
-    window = tuple(slice(offset, offset + side) for offset, side in zip(offsets, top, strict=True))
-    require(all(part.stop <= side for part, side in zip(window, shape, strict=True)), misfit)
-    return Operation(lambda x, _like: x[window], [top])
+    require(all(offset + side <= whole for offset, side, whole in zip(offsets, top, shape, strict=True)), misfit)
+
+    def run(x: Tensor, like: Tensor) -> Tensor:
+        # The sides are read afresh, since a feed may change its size.
+        sides = (*x.shape[:axis], *like.shape[axis:])
+        return x[tuple(slice(offset, offset + side) for offset, side in zip(offsets, sides, strict=True))]
+
+    return Operation(run, [top])
 
 
 def split(setup: Setup) -> Operation:

@@ -6,6 +6,7 @@ from irismask.engines.torch.graph import Graph
 from irismask.engines.torch.kernels.allocator import keep_freed_memory
 from irismask.engines.torch.rewrites.batch_norm import fuse_batch_norms
 from irismask.engines.torch.rewrites.convolutions import choose_convolutions
+from irismask.engines.torch.rewrites.enlarging import fuse_enlarging
 from irismask.engines.torch.rewrites.folding import fold_linear_layers
 from irismask.engines.torch.rewrites.unpooling import fuse_unpooling
 
@@ -17,11 +18,12 @@ def rewrite(graph: Graph, *, training: bool, device: torch.device, mixed: bool) 
     if device.type == "cpu":
         keep_freed_memory()
     fuse_unpooling(graph)
+    fuse_enlarging(graph)
     _drop_unused_nodes(graph)
     if not training:
         fold_linear_layers(graph)
     fuse_batch_norms(graph, with_readers=cpu_kernels)
-    choose_convolutions(graph, cpu_kernels=cpu_kernels)
+    choose_convolutions(graph, on_cpu=device.type == "cpu", cpu_kernels=cpu_kernels)
 
 
 def _drop_unused_nodes(graph: Graph) -> None:

@@ -3,48 +3,60 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from irismask.engines.torch.graph import Graph, Node
-from irismask.engines.torch.kernels import dft, narrow, single_channel
-from irismask.engines.torch.layers.convolution import Convolution
+from irismask.engines.torch.kernels import dft, narrow, single_channel, wide
+from irismask.engines.torch.layers.convolution import Convolution, Deconvolution
 from irismask.engines.torch.layers.normalisation import LocalResponseNorm
 from irismask.engines.torch.layers.operation import Shape
 
 _COLOURS = 3
 _VECTOR_LANES = 16
+_MANY_WEIGHTS = 1 << 20
 
 _Map = Callable[[Tensor], Tensor]
 
 
-def choose_convolutions(graph: Graph, *, cpu_kernels: bool) -> None:
+def choose_convolutions(graph: Graph, *, on_cpu: bool, cpu_kernels: bool) -> None:
     for node in list(graph.nodes):
-        convolution = node.run
-        if isinstance(convolution, Convolution):
-            chosen = _cheapest(convolution, node.outputs[0].shape) if cpu_kernels else _direct(convolution)
-            node.run = chosen
-            if cpu_kernels and node.inputs[0].shape[1] == _COLOURS and convolution.is_dense:
-                _fold_grey(graph, node, convolution, chosen)
+        run = node.run
+        if isinstance(run, Deconvolution):
+            is_wide = on_cpu and _is_wide(run.of, node.inputs[0].shape)
+            node.run = partial(wide.deconvolve, of=run.of) if is_wide else _direct(run, run.of)
+        elif isinstance(run, Convolution) and on_cpu and _is_wide(run, node.outputs[0].shape):
+            node.run = partial(wide.convolve, of=run)
+        elif isinstance(run, Convolution):
+            node.run = chosen = _cheapest(run, node.outputs[0].shape) if cpu_kernels else _direct(run, run)
+            if cpu_kernels and node.inputs[0].shape[1] == _COLOURS and run.is_dense:
+                _fold_grey(graph, node, run, chosen)
+
+
+def _is_wide(of: Convolution, smaller_map: Shape) -> bool:
+    pixels = smaller_map[0] * math.prod(smaller_map[2:])
+    is_plain = of.groups == 1 and of.dilation == (1, 1)
+    return is_plain and of.weight.numel() >= _MANY_WEIGHTS and pixels * 4 <= len(of.weight)
 
 
 def _cheapest(of: Convolution, top: Shape) -> _Map:
     outputs, inputs, kernel, _ = of.weight.shape
     if not of.is_dense or kernel == 1:
-        return _direct(of)
+        return _direct(of, of)
     if outputs * kernel <= _VECTOR_LANES:
         return lambda x: narrow.convolve(_channels_last(x), of.weight, of.bias, of.pad[0])
     cost, tile = dft.cheapest_tile(inputs, top, kernel)
     if cost >= math.prod(top) * inputs * kernel**2:
-        return _direct(of)
+        return _direct(of, of)
     of.weight.data = dft.laid_out(of.weight.data)
     return lambda x: dft.convolve(x, of.weight, of.bias, of.pad[0], tile)
 
 
-def _direct(convolution: Convolution) -> _Map:
-    convolution.weight.data = _channels_last(convolution.weight.data)
-    return lambda x: convolution(_channels_last(x))
+def _direct(run: _Map, of: Convolution) -> _Map:
+    of.weight.data = _channels_last(of.weight.data)
+    return lambda x: run(_channels_last(x))
 
 
 def _channels_last(x: Tensor) -> Tensor:

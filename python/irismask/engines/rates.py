@@ -3,21 +3,12 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable
-from itertools import pairwise
 
 from irismask.caffeio.caffe_pb2 import SolverParameter
-from irismask.engines.torch.checks import require
-
-
-def check_policy(solver: SolverParameter) -> None:
-    policy = solver.lr_policy
-    require(policy in _FACTORS, f'The torch engine lacks the `lr_policy` "{policy}". It has {", ".join(_FACTORS)}.')
-    require(policy != "step" or solver.stepsize > 0, "The step policy needs a positive `stepsize`.")
-    require(all(a < b for a, b in pairwise(solver.stepvalue)), "Each `stepvalue` must be above the one before.")
 
 
 def rate_at(solver: SolverParameter, iteration: int) -> float:
-    return solver.base_lr * _FACTORS[solver.lr_policy](solver, iteration)
+    return solver.base_lr * POLICIES[solver.lr_policy](solver, iteration)
 
 
 def steps_down(solver: SolverParameter, iteration: int) -> int:
@@ -31,7 +22,7 @@ def _stepped(solver: SolverParameter, iteration: int) -> float:
     return solver.gamma ** steps_down(solver, iteration)
 
 
-_FACTORS: dict[str, Callable[[SolverParameter, int], float]] = {
+POLICIES: dict[str, Callable[[SolverParameter, int], float]] = {
     "fixed": lambda _solver, _iteration: 1,
     "step": _stepped,
     "multistep": _stepped,
