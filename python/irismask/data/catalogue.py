@@ -87,6 +87,7 @@ KNOWN_SETS = {
     "miche": KnownSet(1000, _MICHE, partly_labelled=True),
     # In neither paper
     "oz": KnownSet(206, _OZ, iris_value=2),
+    "oz_rendered": KnownSet(445, iris_value=2),
 }
 
 
@@ -95,3 +96,9 @@ def recognise_naming(dataset_name: str, images: list[PurePath]) -> Naming | None
     known = KNOWN_SETS.get(dataset_name)
     candidates = (known.naming, *SUBJECT_NAMINGS) if known and known.naming else SUBJECT_NAMINGS
     return next((naming for naming in candidates if all(naming.fields(image) is not None for image in images)), None)
+
+
+def family(dataset_name: str) -> str:
+    """One name for a set and its twin, whose subjects are the same people."""
+    known = KNOWN_SETS.get(dataset_name)
+    return min(dataset_name, known.twin) if known and known.twin else dataset_name

@@ -10,8 +10,9 @@ from pathlib import Path, PurePath
 import numpy as np
 from numpy.typing import NDArray
 
+from irismask.data import boxes
 from irismask.data.catalogue import KNOWN_SETS, KnownSet, recognise_naming
-from irismask.data.frames import Size
+from irismask.data.frames import Box, Size, cut_out
 from irismask.data.images import natural_key, read_image
 from irismask.data.manifests import Side, locate, read_rows, relative_name
 from irismask.data.masks import looks_inverted, read_mask
@@ -28,16 +29,30 @@ class Sample:
     image: Path
     mask: Path
     subject: str | None
+    iris_value: int | None = None
+    part: str = ""
+    """In a merged set, the set that it came from."""
+    region: Box | None = None
+    """The part that a detector chose, which is all that is read."""
 
-    def read(self, iris_value: int | None) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+    @property
+    def has_box_only(self) -> bool:
+        return self.mask.suffix.lower() == boxes.SUFFIX
+
+    def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
         """The image and its mask, which are sure to be of one size."""
-        image, mask = read_image(self.image), read_mask(self.mask, iris_value)
+        image = read_image(self.image)
+        mask = (
+            boxes.read_box_mask(self.mask, Size.of(image))
+            if self.has_box_only
+            else read_mask(self.mask, self.iris_value)
+        )
         if Size.of(image) != Size.of(mask):
             raise IrisMaskError(
                 f"The mask {self.mask} is {Size.of(mask)}, but its image {self.image} is {Size.of(image)}. "
                 "Save the mask at the size of its image."
             )
-        return image, mask
+        return (cut_out(image, self.region), cut_out(mask, self.region)) if self.region else (image, mask)
 
 
 @dataclass(frozen=True)
@@ -50,6 +65,8 @@ class Dataset:
     known: bool
     listed_sides: Mapping[Path, Side] = field(default_factory=dict, hash=False)
     """What a manifest's split column says about each image."""
+    parts: tuple["Dataset", ...] = ()
+    """The sets that a merged one is made of."""
 
     @property
     def partial(self) -> bool:
@@ -80,11 +97,13 @@ def load_dataset(
     samples, sides = _read_manifest(manifest, known) if manifest.is_file() else (_read_folder(source, known), {})
     if not samples:
         raise IrisMaskError(f"{source} holds none of the images that {name} uses. Add them, or rename the folder.")
+    iris_value = known.iris_value if known and iris_value is None else iris_value
+    samples = [replace(sample, iris_value=iris_value) for sample in samples]
     return Dataset(
         name=name,
         root=manifest.parent,
         samples=_with_subjects(samples, name, manifest.parent, subject_pattern),
-        iris_value=known.iris_value if known and iris_value is None else iris_value,
+        iris_value=iris_value,
         full_count=known.full_count if known else None,
         known=known is not None,
         listed_sides=sides,
@@ -98,7 +117,7 @@ def check_dataset(dataset: Dataset) -> None:
 
     def read_mask_or_problem(sample: Sample) -> NDArray[np.bool_] | str:
         try:
-            return sample.read(dataset.iris_value)[1]
+            return sample.read()[1]
         except IrisMaskError as error:
             return str(error)
 
@@ -107,7 +126,7 @@ def check_dataset(dataset: Dataset) -> None:
             problems.append(outcome)
         else:
             with_iris += bool(outcome.any())
-            inverted += looks_inverted(outcome)
+            inverted += looks_inverted(outcome) and not dataset.samples[0].has_box_only
     if len(problems) > _PROBLEMS_SHOWN:
         problems[_PROBLEMS_SHOWN:] = [f"In all, {len(problems):,} of {len(dataset.samples):,} pairs cannot be used."]
     if problems:
@@ -147,6 +166,9 @@ def _read_folder(folder: Path, known: KnownSet | None) -> list[Sample]:
     if not files:
         raise IrisMaskError(f"{folder} holds no images. Unpack the images and their masks anywhere below it.")
     images, masks = separate([file for file in files if not known or known.includes(file)])
+    if images and not masks:
+        texts = [path.relative_to(folder) for path in folder.rglob(f"[!.]*{boxes.SUFFIX}")]
+        masks = list(pair(images, texts).values())
     if images and not masks:
         raise IrisMaskError(
             f"{folder} holds pictures, such as {images[0]}, but not both images and masks. Put them in the folders "

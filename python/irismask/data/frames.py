@@ -38,16 +38,57 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """Indexes what lies inside the image."""
+        return slice(max(self.top, 0), max(self.top + self.height, 0)), slice(
+            max(self.left, 0), max(self.left + self.width, 0)
+        )
+
+    @classmethod
+    def from_shares(cls, shares: NDArray[np.float64], size: Size) -> "Box | None":
+        """From a centre and a size as shares of the image. It is cut to the image, and None if nothing is left."""
+        edges = np.clip([shares[:2] - shares[2:] / 2, shares[:2] + shares[2:] / 2], 0, 1) * size
+        (left, top), (right, bottom) = np.rint(edges).astype(int).tolist()
+        return cls(left, top, right - left, bottom - top) if right > left and bottom > top else None
+
+
+def cut_out(array: NDArray[Any], box: Box) -> NDArray[Any]:
+    """Zero beyond the array's edges."""
+    part, inside = np.zeros((box.height, box.width, *array.shape[2:]), array.dtype), array[box.window]
+    part[Box(max(-box.left, 0), max(-box.top, 0), *Size.of(inside)).window] = inside
+    return part
+
+
+def filled_box(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The box around a mask's pixels, as a mask."""
+    box = np.zeros_like(mask)
+    box[Box(*cv2.boundingRect(mask.astype(np.uint8))).window] = True
+    return box
+
 
 def to_blob(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
     """A net's input, for training and prediction alike: 3×H×W in Caffe's BGR order, with grey replicated."""
-    resized = _resize_image(image, size)
+    resized = resize_image(image, size)
     if resized.ndim == 2:
         return np.stack([resized] * 3)
     return np.ascontiguousarray(resized.transpose(2, 0, 1)[::-1])
 
 
-def _resize_image(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
+def to_record(image: NDArray[np.uint8], mask: NDArray[np.bool_], size: Size | None = None) -> NDArray[np.uint8]:
+    """What a net trains on: the blob, with the labels as a fourth channel."""
+    size = size or Size.of(mask)
+    return np.concatenate([to_blob(image, size), resize_mask(mask, size)[np.newaxis]])
+
+
+def fill_outside(image: NDArray[np.uint8], inside: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Pad with the mean colour of what is `inside`, which leaves the picture's mean as it is."""
+    padded = np.empty_like(image)
+    padded[:] = np.rint(cv2.mean(image, inside)[: 3 if image.ndim == 3 else 1])
+    return np.asarray(cv2.copyTo(image, inside, padded), np.uint8)
+
+
+def resize_image(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
     """Shrink by area, which does not alias, and enlarge bilinearly. One axis may need each."""
     own = Size.of(image)
     shrunk = Size(min(own.width, size.width), min(own.height, size.height))
@@ -60,6 +101,8 @@ def _resize_image(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
 def resize_mask(mask: NDArray[np.bool_], size: Size) -> NDArray[np.bool_]:
     """Take the pixel under each new pixel's centre. OpenCV's INTER_NEAREST would shift the mask against the image."""
     own = Size.of(mask)
+    if own == size:
+        return mask
     return mask.take(_centres(own.width, size.width), axis=1).take(_centres(own.height, size.height), axis=0)
 
 

@@ -19,6 +19,7 @@ _HEADINGS = {
     "mask": r"(masks?|groundtruth)(path|file|name|filename)?",
     "subject": r"(subjects?|person|participant)(id)?",
     "split": r"split|subset",
+    "merged_from": r"mergedfrom",
 }
 _SIDES: dict[str, Side] = {
     "train": "train",
@@ -39,6 +40,8 @@ class Row:
     mask: PurePath | None
     subject: str | None
     side: Side | None
+    merged_from: str
+    """In a merged set's split: the set, and after a colon the iris's value in its masks if it has one."""
 
     def on_both_sides(self) -> IrisMaskError:
         return IrisMaskError(f"{self.place}, puts {self.image} on a second side of the split. List each image once.")
@@ -116,10 +119,13 @@ def _columns_named(cells: list[str]) -> list[str | None]:
 
 
 def _to_row(place: str, cells: dict[str, str], in_use: list[str]) -> Row:
-    if empty := [name for name in in_use if name not in cells]:
+    if empty := [name for name in in_use if name not in cells and (name != "subject" or "merged_from" not in cells)]:
         raise IrisMaskError(f"{place}, has no {empty[0]}. Fill it in, or remove the row.")
     side = cells.get("split")
     if side and side.lower() not in _SIDES:
         raise IrisMaskError(f"{place}, has the split {side!r}. Write train or test.")
     paths = {name: PurePath(cells[name].replace("\\", "/")) for name in ("image", "mask") if name in cells}
-    return Row(place, paths["image"], paths.get("mask"), cells.get("subject"), _SIDES[side.lower()] if side else None)
+    listed_side = _SIDES[side.lower()] if side else None
+    return Row(
+        place, paths["image"], paths.get("mask"), cells.get("subject"), listed_side, cells.get("merged_from", "")
+    )

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from irismask.caffeio.records import write_records
 from irismask.data.datasets import Sample
-from irismask.data.frames import Size, resize_mask, to_blob
+from irismask.data.frames import Size, to_record
 from irismask.data.images import content_digest
 from irismask.data.threads import map_in_threads
 from irismask.errors import IrisMaskError
@@ -38,10 +38,12 @@ class Pack:
     reused: bool
 
 
-def fingerprint(samples: Sequence[Sample], size: Size, seed: int, iris_value: int | None) -> str:
+def fingerprint(samples: Sequence[Sample], size: Size, seed: int) -> str:
     """A digest of all that decides the records: the files' contents, their order and the settings."""
     contents = [content_digest(path) for sample in samples for path in (sample.image, sample.mask)]
-    return digest(json.dumps([_FORMAT_VERSION, size, seed, iris_value, contents]).encode())
+    iris_values = dict.fromkeys(sample.iris_value for sample in samples)
+    regions = [sample.region for sample in samples if sample.region]
+    return digest(json.dumps([_FORMAT_VERSION, size, seed, *iris_values, contents, *regions]).encode())
 
 
 def pack(
@@ -49,12 +51,11 @@ def pack(
     samples: Sequence[Sample],
     size: Size,
     seed: int,
-    iris_value: int | None,
     *,
     reuse: Iterable[Path] = (),
 ) -> Pack:
     """Make `folder` the LMDB of these samples, unless it already is or one of the `reuse` folders can be linked."""
-    wanted = fingerprint(samples, size, seed, iris_value)
+    wanted = fingerprint(samples, size, seed)
     if current := _read_marker(folder, wanted):
         return current
     if folder.is_dir() and {path.name for path in folder.glob("[!.]*")} - {_MARKER, _RECORDS, _LOCK}:
@@ -64,7 +65,7 @@ def pack(
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     try:
-        result = _link(scratch, wanted, reuse) or _write(scratch, wanted, samples, size, seed, iris_value)
+        result = _link(scratch, wanted, reuse) or _write(scratch, wanted, samples, size, seed)
         _write_marker(scratch, result)
         if folder.exists():
             shutil.rmtree(folder)
@@ -85,13 +86,13 @@ def _link(folder: Path, wanted: str, candidates: Iterable[Path]) -> Pack | None:
     return None
 
 
-def _write(folder: Path, wanted: str, samples: Sequence[Sample], size: Size, seed: int, iris_value: int | None) -> Pack:
+def _write(folder: Path, wanted: str, samples: Sequence[Sample], size: Size, seed: int) -> Pack:
     pixels = size.width * size.height
     totals: Counter[str] = Counter()
 
     def make_record(sample: Sample) -> tuple[NDArray[np.uint8], bool]:
-        image, mask = sample.read(iris_value)
-        return np.concatenate([to_blob(image, size), resize_mask(mask, size)[np.newaxis]]), image.ndim == 3
+        image, mask = sample.read()
+        return to_record(image, mask, size), image.ndim == 3
 
     def counted_records() -> Iterator[NDArray[np.uint8]]:
         # Caffe reads an LMDB in order, so the shuffling happens here.

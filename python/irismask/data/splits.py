@@ -1,7 +1,7 @@
 """Dividing a dataset into training and test images, and keeping the division as CSV. No seed plays a part."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -9,6 +9,7 @@ from irismask.data.catalogue import recognise_naming
 from irismask.data.datasets import Dataset, Sample
 from irismask.data.images import content_digest, natural_key
 from irismask.data.manifests import Side, locate, read_rows, read_sides, relative_name
+from irismask.data.merging import as_merged
 from irismask.data.pairing import name_some, pair
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import write_csv
@@ -27,12 +28,14 @@ class Split:
 
 def default_split(dataset: Dataset) -> Split:
     """The one test set that serves every model: the manifest's, the set's fixed one, or else the last fifth."""
+    if dataset.parts:
+        return _split_each_part(dataset, default_split)
     if dataset.listed_sides:
         return _split_as_listed(dataset, dataset.listed_sides, "the manifest")
     if fixed := _fixed_split(dataset):
         return fixed
     groups = _inseparable_groups(dataset, at_least=2)
-    test = groups[-max(1, round(len(groups) / FOLDS)) :]
+    test = _last_fifth(groups)
     if first_subject := test[0][0].subject:
         rule = f"By subject: the last fifth of the subjects, from {first_subject} on, are the test set."
     else:
@@ -40,10 +43,26 @@ def default_split(dataset: Dataset) -> Split:
     return _hold_out(dataset, test, rule)
 
 
+def image_split(dataset: Dataset) -> Split:
+    """Bezerra et al.'s: a random fifth of the images, whoever they show. Their digests do the shuffling."""
+    if dataset.parts:
+        return _split_each_part(dataset, image_split)
+    groups = _inseparable_groups(dataset, at_least=2, may_part_subjects=True)
+    return _hold_out(
+        dataset, _last_fifth(groups), "By image: a random fifth are the test set, and subjects are shared."
+    )
+
+
+def _last_fifth(groups: list[list[Sample]]) -> list[list[Sample]]:
+    return groups[-max(1, round(len(groups) / FOLDS)) :]
+
+
 def fold_split(dataset: Dataset, fold: int) -> Split:
     """One of five splits whose test sets are disjoint and together cover the dataset."""
     if not 1 <= fold <= FOLDS:
         raise UsageError(f"There is no fold {fold}. Give --fold a number from 1 to {FOLDS}.")
+    if dataset.parts:
+        return _split_each_part(dataset, lambda part: fold_split(part, fold))
     groups = _inseparable_groups(dataset, at_least=FOLDS)
     test = groups[len(groups) * (fold - 1) // FOLDS : len(groups) * fold // FOLDS]
     unit = "subject" if test[0][0].subject else "image, as the subjects are unknown"
@@ -77,20 +96,36 @@ def write_split(path: Path, split: Split, root: Path) -> None:
             "mask": relative_name(sample.mask, root).as_posix(),
             "subject": sample.subject,
             "split": side,
+            **({"merged_from": _merged_from(sample)} if sample.part else {}),
         }
         for side, samples in (("train", split.train), ("test", split.test))
         for sample in samples
     )
-    write_csv(path, ("image", "mask", "subject", "split"), rows)
+    write_csv(path, ["image", "mask", "subject", "split", *["merged_from"] * bool(split.train[0].part)], rows)
 
 
-def read_split(path: Path, root: Path) -> Split:
+def _merged_from(sample: Sample) -> str:
+    return f"{sample.part}:{'' if sample.iris_value is None else sample.iris_value}"
+
+
+def read_split(path: Path, root: Path, iris_value: int | None = None) -> Split:
     """Read what `write_split` wrote, for a dataset that now lies at `root`."""
     samples: defaultdict[Side | None, list[Sample]] = defaultdict(list)
     for row in read_rows(path, required=("image", "mask", "split")):
         assert row.mask
-        samples[row.side].append(Sample(locate(root, row.image), locate(root, row.mask), row.subject))
+        part, _, value = row.merged_from.rpartition(":")
+        files = locate(root, row.image), locate(root, row.mask)
+        samples[row.side].append(Sample(*files, row.subject, int(value) if value.isdecimal() else iris_value, part))
     return _make_split(samples["train"], samples["test"], f"As listed in {path.name}.")
+
+
+def _split_each_part(dataset: Dataset, divide: Callable[[Dataset], Split]) -> Split:
+    splits = [(part, divide(part)) for part in dataset.parts]
+    return _make_split(
+        [as_merged(sample, part) for part, split in splits for sample in split.train],
+        [as_merged(sample, part) for part, split in splits for sample in split.test],
+        " ".join(f"{part.name}: {split.rule}" for part, split in splits),
+    )
 
 
 def _fixed_split(dataset: Dataset) -> Split | None:
@@ -108,9 +143,9 @@ def _fixed_split(dataset: Dataset) -> Split | None:
     return _hold_out(dataset, [test], f"{unit} above {naming.first_test - 1} are the test set.")
 
 
-def _inseparable_groups(dataset: Dataset, at_least: int) -> list[list[Sample]]:
+def _inseparable_groups(dataset: Dataset, at_least: int, *, may_part_subjects: bool = False) -> list[list[Sample]]:
     """Each subject's samples, in the subjects' order. Without subjects, identical images, shuffled by their digests."""
-    by_subject = all(sample.subject for sample in dataset.samples)
+    by_subject = not may_part_subjects and all(sample.subject for sample in dataset.samples)
     groups = defaultdict(list)
     for sample in dataset.samples:
         groups[natural_key(sample.subject or "") if by_subject else (content_digest(sample.image),)].append(sample)

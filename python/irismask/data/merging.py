@@ -1,0 +1,45 @@
+"""Several sets as one: `casiai3+iitd1`. Each keeps its own test images."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from irismask.data.catalogue import family
+from irismask.data.datasets import Dataset, Sample, dataset_name, load_dataset
+from irismask.errors import UsageError
+
+
+def merged_name(text: str, data_dir: Path = Path()) -> str:
+    return "+".join(map(dataset_name, _terms(text, data_dir)))
+
+
+def load_merged(text: str, data_dir: Path, *, iris_value: int | None, subject_pattern: str | None) -> Dataset:
+    """Load one set, or several that are joined by plus signs."""
+    parts = [
+        load_dataset(term, data_dir, iris_value=iris_value, subject_pattern=subject_pattern)
+        for term in _terms(text, data_dir)
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    images = [sample.image for part in parts for sample in part.samples]
+    if len({family(part.name) for part in parts}) < len(parts) or len(set(images)) < len(images):
+        raise UsageError(f"Two of the sets in {text} have the same name or the same images. Leave one out.")
+    return Dataset(
+        name="+".join(part.name for part in parts),
+        root=Path(os.path.commonpath([part.root for part in parts])),
+        samples=tuple(as_merged(sample, part) for part in parts for sample in part.samples),
+        iris_value=iris_value,
+        full_count=sum(part.full_count or len(part.samples) for part in parts),
+        known=False,
+        parts=tuple(parts),
+    )
+
+
+def as_merged(sample: Sample, part: Dataset) -> Sample:
+    """Two sets may each have a subject 1."""
+    return replace(sample, subject=sample.subject and f"{family(part.name)}/{sample.subject}", part=part.name)
+
+
+def _terms(text: str, data_dir: Path) -> list[str]:
+    is_one_path = Path(text).expanduser().exists() or (data_dir / text).exists()
+    return [text] if is_one_path else [term.strip() for term in text.split("+")]
