@@ -2,7 +2,7 @@
 
 NET = basic
 DATASET = casia4i
-# Left empty, these take irismask's defaults: data, caffe, 10000, 480x360, runs/NET-DATASET.
+# Left empty, these take irismask's defaults: data, caffe, the net's own length and size, runs/NET-DATASET.
 DATA =
 ENGINE =
 ITER =
@@ -13,6 +13,8 @@ SPLIT =
 FOLD =
 IRIS_VALUE =
 SEED =
+# bezerra: the second paper's split and detector.
+PROTOCOL =
 # Any further options of the command, as you would type them.
 ARGS =
 
@@ -31,10 +33,12 @@ quote = '$(subst ','\'',$1)'
 option = $(if $2,--$1 $(call quote,$2))
 RUN_OPTIONS = $(strip $(call quote,$(NET)) $(call quote,$(DATASET)) $(call option,data,$(DATA)) $(call option,out,$(OUT)) \
 	$(call option,size,$(SIZE)) $(call option,iterations,$(ITER)) $(call option,split,$(SPLIT)) \
-	$(call option,fold,$(FOLD)) $(call option,iris-value,$(IRIS_VALUE)) $(call option,seed,$(SEED)))
-WHICH_RUN = $(if $(OUT),$(call quote,$(OUT)),$(call option,net,$(NET)) $(call option,dataset,$(DATASET)) $(call option,fold,$(FOLD)))
+	$(call option,fold,$(FOLD)) $(call option,iris-value,$(IRIS_VALUE)) $(call option,seed,$(SEED)) \
+	$(call option,protocol,$(PROTOCOL)))
+WHICH_RUN = $(if $(OUT),$(call quote,$(OUT)),$(call option,net,$(NET)) $(call option,dataset,$(DATASET)) $(call option,fold,$(FOLD)) \
+	$(call option,protocol,$(PROTOCOL)))
 
-.PHONY: help demo test setup train evaluate prepare bench prototxt proto
+.PHONY: help demo test setup train evaluate prepare bench lite prototxt proto
 .NOTPARALLEL:
 
 help:
@@ -64,8 +68,12 @@ evaluate: $(if $(ENGINE),$(ENGINE_SETUP),$(VENV)/.irismask) ## Score a run: NET=
 prepare: $(ENGINE_SETUP) ## Write the LMDB, nets and solver, and print the `caffe train` line
 	@$(IRISMASK) prepare $(RUN_OPTIONS) $(ARGS)
 
-bench: setup $(VENV)/.torch ## Time every net on Caffe and on the torch engine: SIZE=
+bench: setup $(VENV)/.torch ## Time the engines and the models: SIZE=
 	$(BIN)/python tools/bench.py $(call option,size,$(SIZE)) $(ARGS)
+
+lite: $(VENV)/.torch ## Train the bundled lite again, and bundle it: DATA=
+	@$(IRISMASK) train lite casiai3+iitd1+oz+oz_rendered --engine torch --mixed-precision --out runs/lite $(call option,data,$(DATA))
+	$(BIN)/python tools/bundle.py runs/lite
 
 prototxt: $(VENV)/.irismask ## Generate prototxt/ and solvers/ again
 	$(BIN)/python tools/write_prototxt.py

@@ -4,7 +4,7 @@ import irismask
 from irismask.data.datasets import load_dataset
 from irismask.data.rendered import render_eye
 from irismask.data.splits import default_split
-from irismask.experiments.departures import edited_files
+from irismask.experiments.run_files import edited_files
 from irismask.inference.models import BUNDLED
 from irismask.metrics import Confusion
 from irismask.runs import Run
@@ -27,6 +27,6 @@ def test_the_bundled_model_segments_real_eyes_that_it_never_saw(shared_data):
     tests = default_split(load_dataset("casia4i", shared_data)).test
     with irismask.load("bayesian_basic", samples=2) as segmenter:
         assert {sample.subject for sample in tests}.isdisjoint(segmenter.run.record.data.train_subjects)
-        pairs = (sample.read(None) for sample in tests[::33])
+        pairs = (sample.read() for sample in tests[::33])
         scores = [Confusion.between(segmenter(image).mask, truth).scores()["f1"] for image, truth in pairs]
     assert np.mean(scores) > 0.9

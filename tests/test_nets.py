@@ -10,10 +10,11 @@ from irismask.data.frames import Size
 from irismask.data.rendered import write_rendered_dataset
 from irismask.engines.base import LOSS_LINE
 from irismask.experiments.committed import CLASS_WEIGHTS, committed_files, plain_caffe_command
-from irismask.experiments.prepare import Request, prepare
+from irismask.experiments.prepare import prepare
+from irismask.experiments.request import Request
 from irismask.inference.nets import NetSegmenter
 from irismask.nets.generate import balancing_weights, train_net
-from irismask.nets.recipes import RECIPES, find_recipe
+from irismask.nets.recipes import find_recipe
 
 PARAMETERS = {"original": 29_444_162, "basic": 1_416_002, "bayesian_basic": 1_416_002}
 
@@ -30,7 +31,7 @@ def test_the_committed_files_are_current(repository):
 def test_casia4i_is_prepared_for_the_committed_solver(shared_data, repository, tmp_path, monkeypatch):
     shutil.copytree(repository / "solvers", tmp_path / "solvers")
     monkeypatch.chdir(tmp_path)
-    run = prepare(Request("basic", "casia4i", shared_data))
+    run = prepare(Request(net="basic", dataset="casia4i", data=shared_data))
     assert run.record.data.class_weights == CLASS_WEIGHTS
     assert "caffe train -solver solvers/basic.prototxt" in plain_caffe_command(run)
     (run.folder / "train.prototxt").write_text("# mine")
@@ -38,12 +39,12 @@ def test_casia4i_is_prepared_for_the_committed_solver(shared_data, repository, t
     shutil.rmtree(run.folder)
 
 
-@pytest.mark.parametrize("net", RECIPES)
+@pytest.mark.parametrize("net", PARAMETERS)
 def test_plain_caffe_takes_a_step_with_the_committed_files(caffe, repository, tmp_path, net):
     for folder in ("prototxt", "solvers"):
         shutil.copytree(repository / folder, tmp_path / folder)
     write_rendered_dataset(tmp_path / "eyes", subjects=2, images_per_subject=1)
-    run = prepare(Request(net, str(tmp_path / "eyes"), out=tmp_path / "runs" / f"{net}-casia4i"))
+    run = prepare(Request(net=net, dataset=str(tmp_path / "eyes"), out=tmp_path / "runs" / f"{net}-casia4i"))
     command = [caffe.install.binary, "train", "-solver", f"solvers/{net}.prototxt"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         first_loss = next(float(step[2]) for step in map(LOSS_LINE.search, process.stderr) if step)
@@ -63,7 +64,7 @@ def test_plain_caffe_takes_a_step_with_the_committed_files(caffe, repository, tm
 @pytest.mark.parametrize("net", ["original", "bayesian_basic"])
 def test_a_net_fits_together_at_any_size(caffe, tmp_path, net, size):
     write_rendered_dataset(tmp_path / "eyes", subjects=2, images_per_subject=1)
-    prepare(Request(net, str(tmp_path / "eyes"), out=tmp_path / "run", size=str(size)))
+    prepare(Request(net=net, dataset=str(tmp_path / "eyes"), out=tmp_path / "run", size=str(size)))
     script = """
 import caffe
 print(caffe.Net("train.prototxt", caffe.TRAIN).blobs["upsample1"].data.shape[2:])

@@ -1,5 +1,7 @@
-"""Time every net on real Caffe and on the torch engine: make bench"""
+"""Time the engines and the models: make bench"""
 
+from collections.abc import Iterator
+from enum import Enum
 from typing import Annotated
 
 import typer
@@ -7,30 +9,41 @@ import typer
 from irismask.cli.console import say
 from irismask.cli.main import run_script
 from irismask.data.frames import Size
-from irismask.engines import ENGINES, load_engine
-from irismask.experiments.benchmark import CONTENDERS, benchmark
+from irismask.engines import installed_engines, load_engine
+from irismask.experiments.benchmarks import engines, models
 from irismask.experiments.tables import markdown_table
 from irismask.experiments.training import describe_processor
 from irismask.nets.recipes import RECIPES, find_recipe
 
-HEADER = ["Net", "Task", "Caffe", "Rewrites off", "torch", "× Caffe", "× rewrites off", "Peak GB: Caffe, off, torch"]
+
+class Part(str, Enum):
+    ENGINES = "engines"
+    LITE = "lite"
+    METHODS = "methods"
 
 
 def main(
-    size: Annotated[str, typer.Option(metavar="WxH", help="The nets' input.")] = "480x360",
-    net: Annotated[list[str] | None, typer.Option(help="Time only this net. Can be repeated.")] = None,
+    part: Annotated[list[Part] | None, typer.Option(help="Time only this table. Can be repeated.")] = None,
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="The nets' input.", show_default="each net's")] = None,
+    net: Annotated[list[str] | None, typer.Option(help="Time only this net's engines. Can be repeated.")] = None,
 ) -> None:
-    """Print a Markdown table of median times and peak memory. Run it on an idle machine."""
-    nets = [find_recipe(name).name for name in net or RECIPES]
-    setting = f"{size}; {describe_processor()}; {'; '.join(load_engine(name).describe() for name in ENGINES)}"
-    rows = []
-    for name, task, measured in benchmark(nets, Size.parse(size)):
-        caffe, plain, tuned = seconds = [measured[contender].seconds for contender in CONTENDERS]
-        memory = ", ".join(f"{measured[contender].peak_bytes / 1e9:.2f}" for contender in CONTENDERS)
-        times = [f"{each * 1000:,.0f} ms" for each in seconds]
-        rows.append([name, task, *times, f"{caffe / tuned:.1f}", f"{plain / tuned:.1f}", memory])
-        say(f"Timed {name}, {task}.")
-    print(setting, markdown_table(HEADER, rows), sep="\n\n")
+    """Print Markdown tables of median times. Run it on an idle machine."""
+    recipes = [find_recipe(name) for name in net or RECIPES]
+    tables = {
+        Part.ENGINES: (engines.HEADER, engines.rows(recipes, Size.parse(size) if size else None)),
+        Part.LITE: (models.LITE_HEADER, models.lite_rows()),
+        Part.METHODS: (models.METHODS_HEADER, models.method_rows()),
+    }
+    print(describe_processor(), *(load_engine(name).describe() for name in installed_engines()), sep="; ")
+    for each in part or ([Part.ENGINES] if net or size else Part):
+        header, rows = tables[each]
+        print(f"\n{markdown_table(header, _announced(rows))}", flush=True)
+
+
+def _announced(rows: Iterator[list[str]]) -> Iterator[list[str]]:
+    for row in rows:
+        say(f"Timed {row[0]}: {row[1]}.")
+        yield row
 
 
 if __name__ == "__main__":

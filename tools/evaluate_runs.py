@@ -1,5 +1,6 @@
 """Evaluate many runs into one table: python tools/evaluate_runs.py runs/* --csv table.csv"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,8 +11,9 @@ from irismask.cli.console import meter, warn
 from irismask.cli.main import run_script
 from irismask.errors import IrisMaskError
 from irismask.experiments.evaluation import evaluate
+from irismask.experiments.heldout import held_out_of_run
 from irismask.experiments.tables import markdown, table_row, write_table
-from irismask.inference.defaults import DEFAULT_SAMPLES
+from irismask.inference.models import load
 
 
 def main(
@@ -19,14 +21,16 @@ def main(
     csv: Annotated[Path | None, typer.Option(help="Also write the table, with every metric, to this file.")] = None,
     engine: options.Engine = None,
     data: options.MovedData = None,
-    samples: options.Samples = DEFAULT_SAMPLES,
+    samples: options.Samples = None,
 ) -> None:
     """Evaluate each run and print a Markdown table. Exits with 1 if some could not be evaluated."""
     rows = []
     for run in runs:
         try:
             with meter("Evaluating") as show:
-                summary = evaluate(run, engine=engine, data=data, samples=samples, on_image=show).summary
+                summary = evaluate(
+                    partial(load, run, engine, samples=samples), *held_out_of_run(str(run), data), on_image=show
+                )
             rows.append(table_row(run, summary))
         except (IrisMaskError, OSError) as error:
             warn(f"Left out {run}: {error}")

@@ -40,10 +40,10 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, ob
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
         writer = csv.DictWriter(file, columns, lineterminator="\n")
         writer.writeheader()
-        writer.writerows({column: _guard_cell(value) for column, value in row.items()} for row in rows)
+        writer.writerows({column: guard_cell(value) for column, value in row.items()} for row in rows)
 
 
-def _guard_cell(value: object) -> object:
+def guard_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip("'").startswith(_FORMULA_STARTS) else value
 
 

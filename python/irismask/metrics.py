@@ -66,6 +66,10 @@ class ErrorRanking:
         self._right += np.bincount(bins[~wrong], minlength=self._BINS)
         self._wrong += np.bincount(bins[wrong], minlength=self._BINS)
 
+    def merge(self, other: "ErrorRanking") -> None:
+        self._right += other._right
+        self._wrong += other._wrong
+
     def area_under_roc(self) -> float | None:
         """The chance that a wrong pixel is less certain than a right one. None unless there are both kinds."""
         pairs = self._right.sum() * self._wrong.sum()

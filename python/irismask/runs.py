@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,18 +14,24 @@ from irismask.caffeio.caffe_pb2 import SolverParameter
 from irismask.caffeio.prototxt import read_solver
 from irismask.caffeio.weights import Weights, all_finite, read_weights
 from irismask.errors import IrisMaskError, UsageError
-from irismask.files import write_json
+from irismask.files import write_bytes, write_json
+from irismask.nets.builder import TRAINING_ONLY
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD = "run.json"
 SOLVER = "solver.prototxt"
 TRAIN_NET = "train.prototxt"
 DEPLOY_NET = "deploy.prototxt"
 WEIGHTS = "weights.caffemodel"
+FIRST_WEIGHTS = "first_weights.caffemodel"
+ADVERSARY_SOLVER = "discriminator_solver.prototxt"
+ADVERSARY_NET = "discriminator.prototxt"
+DETECTOR = "detector"
 LMDB = "train.lmdb"
 SPLIT = "split.csv"
 LOG = "train.log"
 SNAPSHOTS = "snapshots"
+ADVERSARY_SNAPSHOTS = "snapshots/discriminator"
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,13 @@ class Settings:
     iris_value: int | None
     stop_loss: float | None
     last_batch_norm: bool
+    # Format 1 lacks the rest.
+    batch_size: int = 1
+    first_weights: str | None = None
+    """What the training started from, if not from random weights."""
+    narrowing: int = 1
+    detector: str | None = None
+    """A digest of the detector whose regions it trains on."""
 
 
 @dataclass(frozen=True)
@@ -160,7 +173,7 @@ class Run:
         elif self.record.finished_at is not None:
             path, iteration = self.folder / WEIGHTS, self.record.finished_at
         elif newest := next(self.snapshots(), None):
-            return newest
+            return newest._replace(weights=_for_predicting(newest.weights))
         else:
             raise IrisMaskError(
                 f"{self.folder} has no usable weights yet. Train it with `make train` or `caffe train`."
@@ -168,7 +181,23 @@ class Run:
         weights = read_weights(path)
         if not all_finite(weights):
             raise IrisMaskError(f"{path} holds weights that are not finite. Use an earlier snapshot.")
-        return Checkpoint(path, iteration, weights)
+        return Checkpoint(path, iteration, _for_predicting(weights))
+
+    def copy_for_predicting(self, folder: Path, weights: Path, iteration: int) -> None:
+        """A run of its own that holds only these weights, and no path."""
+        write_bytes(folder / WEIGHTS, weights.read_bytes())
+        write_bytes(folder / DEPLOY_NET, (self.folder / DEPLOY_NET).read_bytes())
+        Run(folder, replace(self.record, finished_at=iteration, data=replace(self.record.data, root=None))).save()
+
+    def keep_newest_snapshots(self, count: int) -> None:
+        for old in self.snapshot_paths()[count:]:
+            for suffix in (".solverstate", ".caffemodel"):
+                for path in old.parent.rglob(f"*_iter_{iteration_of(old)}{suffix}"):
+                    path.unlink()
+
+
+def _for_predicting(weights: Weights) -> Weights:
+    return {name: blobs for name, blobs in weights.items() if not name.startswith(TRAINING_ONLY)}
 
 
 def open_run_or_snapshot(path: Path) -> tuple[Run, Path | None]:

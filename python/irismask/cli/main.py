@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from irismask.cli import scores, segment, setup, training
+from irismask.cli import export, scores, segment, setup, training
 from irismask.cli.console import warn
 from irismask.errors import IrisMaskError, UsageError
 
@@ -18,9 +18,11 @@ app = typer.Typer(
 app.command()(segment.segment)
 app.command()(scores.score)
 app.command()(training.train)
+app.command()(training.finetune)
 app.command()(training.prepare)
 app.command()(scores.evaluate)
 app.command()(training.finalise)
+app.command()(export.export)
 app.command()(setup.setup_caffe)
 app.command()(setup.doctor)
 

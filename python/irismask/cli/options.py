@@ -1,11 +1,27 @@
 """Options that several commands share."""
 
+import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from irismask.engines import ENGINES
+from irismask.errors import UsageError
+
+if TYPE_CHECKING:
+    from irismask.inference.segmenter import Segmenter
+
+
+def _radius_range(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[-–:,]\s*(\d+(?:\.\d+)?)\s*", text)
+    if not match:
+        raise UsageError(f"'{text}' is not a range of radii. Give the least and the most in pixels, as in 20-70.")
+    return float(match[1]), float(match[2])
 
 
 def home_expanded(path: Path | None) -> Path | None:
@@ -16,12 +32,50 @@ def home_expanded(path: Path | None) -> Path | None:
 Engine = Annotated[
     str | None, typer.Option(help=f"One of: {', '.join(ENGINES)}. By default, the engine that trained the model.")
 ]
-Samples = Annotated[int, typer.Option(min=1, help="Monte Carlo samples, for a net with dropout.")]
+Samples = Annotated[
+    int | None, typer.Option(min=1, help="Monte Carlo samples, for a net with dropout.", show_default="8; 1 for gan")
+]
+Protocol = Annotated[
+    str | None, typer.Option(help="`bezerra`: the second paper's random split by image, and its detector in front.")
+]
+BySubject = Annotated[bool, typer.Option("--by-subject", help="Keep the protocol, but share no subject with the test.")]
+Detector = Annotated[
+    str | None, typer.Option(metavar="RUN", help="A yolo run that chooses the region to segment, or `none`.")
+]
 IrisValue = Annotated[
     int | None, typer.Option(min=0, help="The iris's value in true masks that have several classes, or 0 if inverted.")
 ]
+Radius = Annotated[str | None, typer.Option(metavar="MIN-MAX", help="In pixels, for a conventional method.")]
 Fold = Annotated[int | None, typer.Option(min=1, max=5, help="Test on this one of five folds.")]
 SplitFile = Annotated[
     Path | None, typer.Option(help="A CSV with the columns image and split (train or test).", callback=home_expanded)
 ]
 MovedData = Annotated[Path | None, typer.Option(help="Where the dataset is, if it has moved.", callback=home_expanded)]
+Data = Annotated[Path, typer.Option(help="The folder that holds the known sets.", callback=home_expanded)]
+SubjectPattern = Annotated[
+    str | None, typer.Option(metavar="REGEX", help="Finds the subject in an image's path, as its first group.")
+]
+
+
+def model_factory(
+    model: str,
+    engine: str | None,
+    samples: int | None,
+    detector: str | None,
+    pupil: str | None,
+    iris: str | None,
+    seed: int = 0,
+) -> Callable[[], "Segmenter"]:
+    """What loads the model, here or in a worker process."""
+    from irismask.inference.models import load
+
+    return partial(
+        load,
+        model,
+        engine,
+        samples=samples,
+        seed=seed,
+        detector=detector,
+        pupil_radius=_radius_range(pupil),
+        iris_radius=_radius_range(iris),
+    )

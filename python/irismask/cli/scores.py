@@ -9,7 +9,6 @@ import typer
 from irismask.cli import options
 from irismask.cli.console import meter, say
 from irismask.errors import UsageError
-from irismask.inference.defaults import DEFAULT_SAMPLES
 
 
 def score(
@@ -39,26 +38,63 @@ def score(
 
 
 def evaluate(
-    run: Annotated[
-        Path | None, typer.Argument(help="A run's folder, or a snapshot in it.", callback=options.home_expanded)
+    model: Annotated[
+        str | None, typer.Argument(help="A run or a snapshot; with --dataset, also a bundled model or a method.")
     ] = None,
     engine: options.Engine = None,
     data: options.MovedData = None,
-    samples: options.Samples = DEFAULT_SAMPLES,
+    samples: options.Samples = None,
     net: Annotated[str | None, typer.Option(help="With --dataset, names the run that `train` made by default.")] = None,
-    dataset: Annotated[str | None, typer.Option(help="As it was given to `train`.")] = None,
+    dataset: Annotated[str | None, typer.Option(help="Score on this set's test images.")] = None,
+    all_images: Annotated[bool, typer.Option("--all-images", help="Score on the whole of --dataset.")] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="For the results on --dataset.", show_default="runs/MODEL-on-DATASET", callback=options.home_expanded
+        ),
+    ] = None,
+    split: options.SplitFile = None,
     fold: options.Fold = None,
+    protocol: options.Protocol = None,
+    by_subject: options.BySubject = False,
+    iris_value: options.IrisValue = None,
+    subject_pattern: options.SubjectPattern = None,
+    detector: options.Detector = None,
+    pupil_radius: options.Radius = None,
+    iris_radius: options.Radius = None,
 ) -> None:
-    """Score a run on its test images, and draw its errors."""
+    """Score a model on test images, and draw its errors."""
+    from irismask.classical import METHODS
     from irismask.cli.summaries import print_evaluation
     from irismask.experiments import evaluation
-    from irismask.experiments.prepare import default_folder
+    from irismask.experiments.heldout import held_out_of_dataset, held_out_of_run
+    from irismask.experiments.request import default_folder
+    from irismask.experiments.selection import Selection
 
-    if run is None:
-        if not (net and dataset):
+    selection = None
+    if dataset:
+        selection = Selection(
+            dataset=dataset,
+            data=data or Path("data"),
+            split=split,
+            fold=fold,
+            protocol=protocol,
+            by_subject=by_subject,
+            iris_value=iris_value,
+            subject_pattern=subject_pattern,
+        )
+    if model is None:
+        if not (net and selection):
             raise UsageError("Name the run to evaluate, as in: irismask evaluate runs/basic-casia4i")
-        run = default_folder(net, dataset, fold)
+        model, selection = (net, selection) if net in METHODS else (str(default_folder(net, selection)), None)
+    if selection:
+        held_out, folder = held_out_of_dataset(model, selection, out, all_images=all_images)
+    elif all_images or split:
+        raise UsageError("--all-images and --split choose among the images of a --dataset. Name one.")
+    else:
+        held_out, folder = held_out_of_run(model, data, out)
+    factory = options.model_factory(model, engine, samples, detector, pupil_radius, iris_radius)
     with meter("Evaluating") as show:
-        result = evaluation.evaluate(run, engine=engine, data=data, samples=samples, on_image=show)
-    print_evaluation(result.summary)
-    say(f"See {evaluation.SCORES} and the errors in {evaluation.OVERLAYS}/, in {result.folder}")
+        summary = evaluation.evaluate(factory, held_out, folder, on_image=show)
+    print_evaluation(summary)
+    say(f"See {evaluation.SCORES} and the errors in {evaluation.OVERLAYS}/, in {folder}")

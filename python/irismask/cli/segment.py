@@ -2,7 +2,6 @@
 
 from collections import Counter
 from enum import Enum
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ import typer
 
 from irismask.cli import options
 from irismask.cli.console import meter, say, warn
-from irismask.inference.defaults import DEFAULT_MODEL, DEFAULT_SAMPLES
+from irismask.inference.defaults import DEFAULT_MODEL
 
 
 class Recogniser(str, Enum):
@@ -21,10 +20,15 @@ class Recogniser(str, Enum):
 def segment(
     paths: Annotated[list[Path], typer.Argument(help="Image files, or folders to search.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder for masks/ and results.csv.")],
-    model: Annotated[str, typer.Option(help="A run's folder, a snapshot, or a bundled model.")] = DEFAULT_MODEL,
+    model: Annotated[
+        str, typer.Option(help="A bundled model, a conventional method, a run or a snapshot.")
+    ] = DEFAULT_MODEL,
     engine: options.Engine = None,
-    samples: options.Samples = DEFAULT_SAMPLES,
+    samples: options.Samples = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the Monte Carlo samples.")] = 0,
+    detector: options.Detector = None,
+    pupil_radius: options.Radius = None,
+    iris_radius: options.Radius = None,
     maps: Annotated[bool, typer.Option("--maps", help="Also write probability/ and uncertainty/.")] = False,
     overlays: Annotated[bool, typer.Option("--overlays", help="Also draw the results on the images.")] = False,
     unrolled: Annotated[bool, typer.Option("--unrolled", help="Also write 512×64 textures and their masks.")] = False,
@@ -40,9 +44,8 @@ def segment(
     """Write an iris mask and its circles for each image. Exits with 1 if some files could not be read."""
     from irismask.inference.batch import UNREADABLE, Extras, Row, plan, segment_files
     from irismask.inference.folder import RESULTS
-    from irismask.inference.models import load
 
-    factory = partial(load, model, engine, samples=samples, seed=seed)
+    factory = options.model_factory(model, engine, samples, detector, pupil_radius, iris_radius, seed)
     exports = tuple(dict.fromkeys(recogniser.value for recogniser in export or ()))
     job = plan(paths, out, Extras(maps=maps, unrolled=unrolled, overlays=overlays, quality=quality, exports=exports))
     statuses: Counter[str] = Counter()

@@ -6,6 +6,7 @@ from rich.table import Table
 from irismask.cli.console import output, warn
 from irismask.experiments.scoring import Summary
 from irismask.metrics import METRICS
+from irismask.nets.recipes import YOLO
 
 
 def print_scores(summary: Summary) -> None:
@@ -25,16 +26,26 @@ def print_scores(summary: Summary) -> None:
 
 
 def print_evaluation(summary: Summary) -> None:
-    output.print(
-        f"{summary['net']} on {summary['dataset']}{' (partial)' if summary['partial'] else ''} after "
-        f"{summary['iterations']:,} iterations{'' if summary['finished'] else ' (unfinished)'}; {summary['engine']}"
-    )
+    trained = ""
+    if summary["iterations"] is not None:
+        trained = f" after {summary['iterations']:,} iterations{'' if summary['finished'] else ' (unfinished)'}"
+    dataset = summary["dataset"] + " (partial)" * summary["partial"]
+    output.print(f"{summary['net']} on {dataset}{trained}; {summary['engine']}")
     output.print(summary["split"])
+    if summary["net"] == YOLO.name:
+        output.print("A detector's box is scored against the box around the true iris.")
     print_scores(summary)
+    if "region_holds_iris" in summary:
+        output.print(
+            f"The region holds the whole iris in {summary['region_holds_iris']:.2%} of the images. "
+            f"Inside it, nice1 is {summary['region_nice1']:.4f}."
+        )
     if summary["uncertainty_auroc"] is not None:
         output.print(f"Uncertainty against wrong pixels, area under the ROC curve: {summary['uncertainty_auroc']:.4f}")
-    output.print("Departures from the paper's recipe:", *summary["departures"], sep="\n  ")
-    if summary["subjects_seen_in_training"]:
-        warn(f"{summary['subjects_seen_in_training']:,} of the test subjects were also trained on.")
-    if summary["empty_predictions"] == summary["images"]:
+    if summary["departures"]:
+        output.print("Departures from the recipe:", *summary["departures"], sep="\n  ")
+    for unit in ("subjects", "images"):
+        if seen := summary[f"{unit}_seen_in_training"]:
+            warn(f"{seen:,} of the test {unit} were also trained on.")
+    if summary["empty_predictions"] == summary["images"] and trained:
         warn("The net has collapsed: it calls every pixel background. Train for longer, or with another --seed.")

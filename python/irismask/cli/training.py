@@ -4,95 +4,91 @@ import shlex
 import signal
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from irismask.cli import options
 from irismask.cli.console import meter, output, say, warn
-from irismask.engines import ENGINES, load_engine
+from irismask.cli.request import with_request
+from irismask.engines import installed_engines, load_trainer
+from irismask.errors import UsageError
 
 if TYPE_CHECKING:
+    from irismask.engines.base import Engine
+    from irismask.experiments.request import Request
     from irismask.runs import Run
 
-Net = Annotated[str, typer.Argument(help="original, basic or bayesian_basic.")]
-Dataset = Annotated[str, typer.Argument(help="A known set's name, or the path of a folder or a CSV manifest.")]
-Data = Annotated[Path, typer.Option(help="The folder that holds the known sets.", callback=options.home_expanded)]
-Out = Annotated[
-    Path | None, typer.Option(help="The run's folder.", show_default="runs/NET-DATASET", callback=options.home_expanded)
-]
-InputSize = Annotated[str | None, typer.Option(metavar="WxH", help="The net's input.", show_default="480x360")]
-Iterations = Annotated[int | None, typer.Option(min=1, max=2**31 - 1, help="Training steps.", show_default="10000")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seeds the weights, the image order and dropout.")]
-SubjectPattern = Annotated[
-    str | None, typer.Option(metavar="REGEX", help="Finds the subject in an image's path, as its first group.")
-]
-StopLoss = Annotated[
-    float | None, typer.Option(min=0, max=1, help="Stop when the mean of 20 losses is below this. The paper's is 0.04.")
-]
-LastBatchNorm = Annotated[
-    bool, typer.Option("--last-batch-norm", help="End Original with the batch norm that the paper's Table 1 lists.")
+MixedPrecision = Annotated[
+    bool, typer.Option("--mixed-precision", help="Use bfloat16 where it is safe. Needs the torch engine.")
 ]
 
 _LONG_TRAINING_SECONDS = 3600
 _EXIT_INTERRUPTED = 130
 
 
-def prepare(
-    net: Net,
-    dataset: Dataset,
-    data: Data = Path("data"),
-    out: Out = None,
-    size: InputSize = None,
-    iterations: Iterations = None,
-    seed: Seed = 0,
-    split: options.SplitFile = None,
-    fold: options.Fold = None,
-    iris_value: options.IrisValue = None,
-    subject_pattern: SubjectPattern = None,
-    last_batch_norm: LastBatchNorm = False,
-) -> None:
+@with_request()
+def prepare(request: dict[str, Any]) -> None:
     """Write a run's LMDB, nets and solver, and print the `caffe train` line."""
     from irismask.experiments.committed import plain_caffe_command
+    from irismask.experiments.request import Request
 
-    run = _prepare(locals())
+    wanted = Request(**request)
+    if wanted.own_detector and not wanted.own_detector.folder.exists():
+        raise UsageError("This protocol needs a trained detector. Name one with --detector, or use `irismask train`.")
+    run = _prepare(wanted)
     if run.finished:
         say(f"{run.folder} is finished already.")
     else:
         say("To train it with Caffe alone:")
         output.print(plain_caffe_command(run))
+        if wanted.recipe.augmentation:
+            say("Caffe alone reads the LMDB, without the recipe's augmentation.")
+        if wanted.recipe.adversary:
+            warn("Caffe alone cannot train the discriminator. To train a GAN, use `irismask train`.")
 
 
+@with_request()
 def train(
-    net: Net,
-    dataset: Dataset,
-    data: Data = Path("data"),
-    engine: Annotated[str, typer.Option(envvar="IRISMASK_ENGINE", help=f"One of: {', '.join(ENGINES)}.")] = "caffe",
-    out: Out = None,
-    size: InputSize = None,
-    iterations: Iterations = None,
-    seed: Seed = 0,
-    split: options.SplitFile = None,
-    fold: options.Fold = None,
-    iris_value: options.IrisValue = None,
-    subject_pattern: SubjectPattern = None,
-    last_batch_norm: LastBatchNorm = False,
-    stop_loss: StopLoss = None,
-    mixed_precision: Annotated[
-        bool, typer.Option("--mixed-precision", help="Use bfloat16 where it is safe. Needs the torch engine.")
-    ] = False,
+    request: dict[str, Any],
+    engine: Annotated[str, typer.Option(envvar="IRISMASK_ENGINE", help="caffe or torch.")] = "caffe",
+    mixed_precision: MixedPrecision = False,
 ) -> None:
     """Train a net. After Ctrl-C or a kill, the same command resumes."""
-    from irismask.experiments import training
+    _train(request, engine, mixed_precision)
+
+
+@with_request("dataset", "data", "out", "iterations", "seed", "split", "iris_value", "subject_pattern")
+def finetune(
+    request: dict[str, Any],
+    engine: Annotated[
+        str | None, typer.Option(envvar="IRISMASK_ENGINE", help="caffe or torch.", show_default="torch, if installed")
+    ] = None,
+    mixed_precision: MixedPrecision = False,
+) -> None:
+    """Adapt the bundled `lite` to your own images and masks."""
+    engine = engine or ("caffe" if {"caffe", "torch"} & set(installed_engines()) == {"caffe"} else "torch")
+    _train({**request, "net": "lite", "weights": "lite"}, engine, mixed_precision)
+
+
+def _train(arguments: dict[str, Any], engine: str, mixed_precision: bool) -> None:
+    from irismask.experiments.request import Request
 
     # The engine comes first, so that an unusable GPU stops the command before any packing.
-    trainer = load_engine(engine, mixed_precision=mixed_precision)
-    run = _prepare(locals())
+    trainer = load_trainer(engine, mixed_precision=mixed_precision)
+    request = Request(**arguments)
+    for each in filter(None, (request.own_detector, request)):
+        _train_run(_prepare(each), trainer)
+
+
+def _train_run(run: "Run", trainer: "Engine") -> None:
+    from irismask.experiments import training
+
     if run.finished:
         say(f"{run.folder} is finished already, and was left as it is.")
         return
     say(f"Training with {trainer.describe()}.")
-    suggest_torch = engine == "caffe"
+    suggest_torch = trainer.name == "caffe"
     with meter("Training") as show:
 
         def on_step(done: int, total: int, loss: float) -> None:
@@ -119,21 +115,20 @@ def finalise(run: Annotated[Path, typer.Argument(help="A finished run.")], engin
 
     source = Run.open(run)
     with meter("Averaging statistics") as show:
-        finalised = finalisation.finalise(source, load_engine(engine or source.engine), show)
+        finalised = finalisation.finalise(source, load_trainer(engine or source.engine), show)
     say(f"{finalised.folder} is ready for `irismask evaluate` and `irismask segment --model`.")
 
 
-def _prepare(arguments: dict[str, object]) -> "Run":
-    """Prepare the run that a command's arguments ask for. They have the names of a Request's fields."""
-    from irismask.experiments.prepare import Request, prepare
+def _prepare(request: "Request") -> "Run":
+    from irismask.experiments.prepare import prepare
 
-    run = prepare(Request(**{name: arguments[name] for name in Request.__dataclass_fields__ if name in arguments}))  # type: ignore[arg-type]
+    run = prepare(request)
     settings, data = run.record.settings, run.record.data
     say(
         f"{run.folder}: {settings.net} at {settings.size} on {settings.dataset}{' (partial)' if data.partial else ''}, "
         f"{data.train_images:,} training and {data.test_images:,} test images. {data.split}"
     )
-    if not data.by_subject:
+    if not (data.by_subject or request.protocol or "+" in settings.dataset):
         warn("The split is by image, so a subject can be on both sides. --subject-pattern tells subjects from names.")
     return run
 

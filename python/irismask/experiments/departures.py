@@ -1,41 +1,73 @@
-"""How a run differs from the paper's recipe. docs/fidelity.md gives the reasons."""
+"""How a run differs from its paper's recipe. docs/fidelity.md gives the reasons."""
 
 from irismask.data.frames import Size
-from irismask.files import digest
+from irismask.experiments.run_files import edited_files
 from irismask.inference.deploy import statistics_of
-from irismask.nets.recipes import find_recipe
+from irismask.nets.recipes import FCN, FIRST_PAPER, GAN, SECOND_PAPER, YOLO, Recipe, find_recipe
 from irismask.runs import Run
 
 _STATISTICS = {
     "own": "Batch norm uses each image's own statistics when predicting; SegNet's tutorial finalises them.",
     "finalised": "Batch norm uses statistics finalised on the training images, which the paper does not mention.",
     "stored": "Batch norm uses the moving averages stored during training; SegNet's tutorial finalises them.",
+    "none": "The net has no batch norm.",
 }
-
-
-def edited_files(run: Run) -> list[str]:
-    return [
-        name
-        for name, generated in run.record.generated.items()
-        if (run.folder / name).exists() and digest((run.folder / name).read_bytes()) != generated
-    ]
 
 
 def list_departures(run: Run, iteration: int) -> list[str]:
     """The departures of the run's weights at `iteration`."""
+    settings = run.record.settings
+    recipe = find_recipe(settings.net, fine_tuning=bool(settings.first_weights))
+    conditions = _of_any_net(run, recipe, iteration)
+    if recipe.paper == FIRST_PAPER:
+        conditions |= _of_first_paper(run, iteration)
+    elif recipe.paper == SECOND_PAPER:
+        conditions |= _of_second_paper(run, recipe)
+    return [departure for departure, applies in conditions.items() if applies]
+
+
+def _of_any_net(run: Run, recipe: Recipe, iteration: int) -> dict[str, bool]:
     settings, data, stints = run.record.settings, run.record.data, run.record.stints
-    recipe = find_recipe(settings.net)
-    edited = edited_files(run)
-    restarts = [str(stint.start) for stint in stints if stint.engine == "caffe" and 0 < stint.start < iteration]
-    conditions = {
+    edited, size, start = edited_files(run), str(Size(*recipe.size)), settings.first_weights
+    # Plain `caffe train` leaves no stint.
+    was_plain = sum(stint.end - stint.start for stint in stints) < iteration and not any(
+        stint.start == stint.end for stint in stints
+    )
+    left_out = "without augmentation" + (", and never trains the discriminator" if recipe.adversary else "")
+    return {
         f"Trained for {iteration:,} iterations, not {recipe.iterations:,}.": iteration != recipe.iterations,
-        f"The net's input is {settings.size}, not {Size(*recipe.size)}.": settings.size != str(Size(*recipe.size)),
+        f"The net's input is {settings.size}, not {size}.": settings.size != size and not recipe.takes_own_size,
+        f"The batch size is {settings.batch_size}, not {recipe.batch_size}.": settings.batch_size != recipe.batch_size,
+        f"The layers have 1/{settings.narrowing} of their channels.": settings.narrowing > 1,
+        f"Started from {start or 'random weights'}.": start != recipe.first_weights,
         f"The copy of {settings.dataset} is partial.": data.partial,
-        "The split is by image, so a subject can be on both sides.": not data.by_subject,
+        "The split is by image, so a subject can be on both sides.": not (data.by_subject or "+" in settings.dataset),
         f"Edited after they were generated: {', '.join(edited)}.": bool(edited),
-        f"Resumed at iteration {', '.join(restarts)}, where Caffe went back to the first record.": bool(restarts),
+        f"Trained by plain `caffe train`, which reads the LMDB {left_out}.": bool(recipe.augmentation) and was_plain,
         "Trained in mixed precision.": any("mixed" in stint.description for stint in stints),
+    }
+
+
+def _of_first_paper(run: Run, iteration: int) -> dict[str, bool]:
+    stints = run.record.stints
+    restarts = [str(stint.start) for stint in stints if stint.engine == "caffe" and 0 < stint.start < iteration]
+    return {
+        f"Resumed at iteration {', '.join(restarts)}, where Caffe went back to the first record.": bool(restarts),
+        "A detector chooses the region to segment.": bool(run.record.settings.detector),
         "The training images are shuffled once, not in every epoch.": True,
         _STATISTICS[statistics_of(run)]: True,
     }
-    return [departure for departure, applies in conditions.items() if applies]
+
+
+def _of_second_paper(run: Run, recipe: Recipe) -> dict[str, bool]:
+    settings, on_caffe = run.record.settings, any(stint.engine == "caffe" for stint in run.record.stints)
+    is_fcn, is_gan, is_yolo = (recipe.name == each.name for each in (FCN, GAN, YOLO))
+    return {
+        "The split is by subject, and the paper's by image.": run.record.data.by_subject,
+        "No detector chooses the region to segment.": not (settings.detector or is_yolo),
+        f"Images are resized to {settings.size}; the paper's FCN takes each at its own size.": is_fcn,
+        "Gradients are clipped before the weight decay is added, not after.": is_fcn,
+        "On Caffe, the discriminator's step sees another draw of dropout than the generator's.": is_gan and on_caffe,
+        "Batch norm does not use each image's own statistics.": is_gan and statistics_of(run) != "own",
+        "Trained from random weights, not from ImageNet's.": is_yolo and not settings.first_weights,
+    }

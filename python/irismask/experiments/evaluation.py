@@ -1,106 +1,121 @@
-"""Scoring a run on its test images."""
+"""Scoring a model on held-out images."""
 
+import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from statistics import fmean, median
 
-from irismask import runs
+import numpy as np
+from numpy.typing import NDArray
+
 from irismask.data.datasets import Sample
-from irismask.data.frames import Size
+from irismask.data.frames import Box, Size, filled_box
 from irismask.data.images import write_png
-from irismask.data.splits import read_split
-from irismask.engines import load_engine
-from irismask.errors import IrisMaskError, UsageError
-from irismask.experiments.departures import list_departures
-from irismask.experiments.published import published_scores
+from irismask.experiments.heldout import HeldOut
+from irismask.experiments.provenance import describe_model
+from irismask.experiments.published import published_for
 from irismask.experiments.scoring import Summary, compare, summarise_scores, write_scores
 from irismask.files import write_json
 from irismask.inference.batch import name_outputs
-from irismask.inference.defaults import DEFAULT_SAMPLES
-from irismask.inference.deploy import statistics_of
-from irismask.inference.nets import NetSegmenter
 from irismask.inference.pictures import error_overlay, write_result
-from irismask.metrics import ErrorRanking
-from irismask.runs import Run
+from irismask.inference.region import Detector
+from irismask.inference.segmenter import Segmenter
+from irismask.inference.workers import map_images
+from irismask.metrics import Confusion, ErrorRanking
 
 SUMMARY, SCORES, OVERLAYS = "summary.json", "scores.csv", "overlays"
 PAPER_FRAME = Size(480, 360)
+FIRST_PAPER_PROTOCOLS = ("holdout", "5fold")
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    folder: Path
-    summary: Summary
+class _Outcome:
+    confusion: Confusion
+    seconds: float
+    ranking: ErrorRanking | None
+    columns: Summary
 
 
 def evaluate(
-    path: Path,
+    factory: Callable[[], Segmenter],
+    held_out: HeldOut,
+    folder: Path,
     *,
-    engine: str | None = None,
-    data: Path | None = None,
-    samples: int = DEFAULT_SAMPLES,
+    protocol: str | None = None,
     on_image: Callable[[int, int], None] = lambda done, total: None,
-) -> Evaluation:
-    """Write masks, overlays and scores into a run's folder, or beside the snapshot if `path` names one."""
-    run, snapshot = runs.open_run_or_snapshot(path)
-    folder = snapshot.with_suffix("") if snapshot else run.folder
-    root, tests = _find_test_samples(run, data)
-    published = published_scores(run.record)
-    frame = PAPER_FRAME if published else None
-    confusions, ranking = {}, ErrorRanking()
-    with NetSegmenter(run, load_engine(engine or run.engine), snapshot=snapshot, samples=samples) as segmenter:
-        for sample, task in zip(tests, name_outputs([sample.image for sample in tests], [root]), strict=True):
-            image, truth = sample.read(run.record.settings.iris_value)
-            result = segmenter(image)
-            confusions[task.name.as_posix()] = compare(result.mask, truth, frame)
-            if result.uncertainty is not None:
-                ranking.add(result.uncertainty, result.mask != truth)
-            write_result(folder, task.output, result, maps=result.uncertainty is not None)
-            write_png(folder / OVERLAYS / task.output, error_overlay(image, result.mask, truth))
-            on_image(len(confusions), len(tests))
+) -> Summary:
+    """Write masks, overlays and scores into `folder`.
+
+    The first paper's protocols score in its frame, and all others at each image's own size. Without a `protocol`, it is
+    that of the paper which has figures for this model and set.
+    """
+    tasks = name_outputs([sample.image for sample in held_out.samples], [held_out.root])
+    items = [(sample, task.output) for sample, task in zip(held_out.samples, tasks, strict=True)]
+    outcomes: dict[str, _Outcome] = {}
+    ranking = ErrorRanking()
+    with factory() as segmenter:
+        model = describe_model(segmenter, held_out)
+        figures = published_for(model["net"], held_out.dataset, folds=bool(held_out.fold)) * held_out.is_comparable
+        figures = [figure for figure in figures if protocol in (None, figure.protocol)]
+        protocol = protocol or (figures[0].protocol if figures else None)
+        frame = PAPER_FRAME if protocol in FIRST_PAPER_PROTOCOLS else None
+        (folder / SUMMARY).unlink(missing_ok=True)  # Until the end, the folder holds a mixture.
+        with closing(map_images(partial(_score, folder, frame), items, segmenter, factory)) as scored:
+            for task, outcome in zip(tasks, scored, strict=True):
+                if outcome.ranking:
+                    ranking.merge(outcome.ranking)
+                outcomes[task.name.as_posix()] = _Outcome(outcome.confusion, outcome.seconds, None, outcome.columns)
+                on_image(len(outcomes), len(items))
+    confusions = {name: outcome.confusion for name, outcome in outcomes.items()}
+    columns = {name: outcome.columns for name, outcome in outcomes.items()}
     summary = {
         **summarise_scores(confusions, frame),
+        **_summarise_regions(list(columns.values())),
+        "seconds_per_image": median(outcome.seconds for outcome in outcomes.values()),
         "uncertainty_auroc": ranking.area_under_roc(),
-        "published": published,
-        **_describe(segmenter, tests),
+        "published": {figure.metric: figure.mean for figure in figures},
+        "protocol": protocol,
+        "dataset": held_out.dataset,
+        "partial": held_out.partial,
+        "split": held_out.rule,
+        "fold": held_out.fold,
+        "by_subject": held_out.by_subject,
+        **model,
     }
-    write_scores(folder / SCORES, confusions)
+    write_scores(folder / SCORES, confusions, columns)
     write_json(folder / SUMMARY, summary)
-    return Evaluation(folder, summary)
+    return summary
 
 
-def _find_test_samples(run: Run, data: Path | None) -> tuple[Path, tuple[Sample, ...]]:
-    """`data` is where the dataset lies now: its own folder, or the one above it."""
-    recorded, name = run.record.data.root, run.record.settings.dataset
-    if recorded is None:
-        raise UsageError(f"{run.folder} has no test images of its own. Use `irismask segment` and `irismask score`.")
-    for root in [data / name, data / Path(recorded).name, data] if data else [Path(recorded)]:
-        root = root.resolve()
-        tests = read_split(run.folder / runs.SPLIT, root).test
-        if any(sample.image.exists() for sample in tests):
-            if missing := [path for sample in tests for path in (sample.image, sample.mask) if not path.exists()]:
-                raise IrisMaskError(f"{missing[0]} is in the run's test set, but is not there. Restore it.")
-            return root, tests
-    raise UsageError(
-        f"The test images of {name} are not in {data or recorded}. Say where they are now with --data (DATA= in make)."
-    )
+def _score(folder: Path, frame: Size | None, segmenter: Segmenter, item: tuple[Sample, Path]) -> _Outcome:
+    sample, name = item
+    image, truth = sample.read()
+    if isinstance(segmenter, Detector):
+        truth = filled_box(truth)
+    start = time.perf_counter()
+    result = segmenter.segment(image)
+    seconds, ranking = time.perf_counter() - start, None
+    if result.uncertainty is not None:
+        ranking = ErrorRanking()
+        ranking.add(result.uncertainty, result.mask != truth)
+    write_result(folder, name, result, maps=result.uncertainty is not None)
+    write_png(folder / OVERLAYS / name, error_overlay(image, result.mask, truth))
+    columns: Summary = {"subject": sample.subject, "part": sample.part}
+    if result.region:
+        columns |= _region_columns(result.region, result.mask, truth)
+    return _Outcome(compare(result.mask, truth, frame), seconds, ranking, columns)
 
 
-def _describe(segmenter: NetSegmenter, tests: tuple[Sample, ...]) -> Summary:
-    record = segmenter.run.record
+def _region_columns(region: Box, mask: NDArray[np.bool_], truth: NDArray[np.bool_]) -> Summary:
+    inside = truth[region.window]
     return {
-        "net": record.settings.net,
-        "dataset": record.settings.dataset,
-        "partial": record.data.partial,
-        "size": record.settings.size,
-        "iterations": segmenter.iteration,
-        "finished": segmenter.run.is_last(segmenter.iteration),
-        "split": record.data.split,
-        "fold": record.settings.fold,
-        "by_subject": record.data.by_subject,
-        "subjects_seen_in_training": len({sample.subject for sample in tests} & set(record.data.train_subjects)),
-        "engine": segmenter.engine.describe(),
-        "statistics": statistics_of(segmenter.run),
-        "samples": segmenter.samples,
-        "departures": list_departures(segmenter.run, segmenter.iteration),
+        "region_nice1": float((mask[region.window] != inside).mean()),
+        "region_holds_iris": int(np.count_nonzero(inside) == np.count_nonzero(truth)),
     }
+
+
+def _summarise_regions(rows: list[Summary]) -> Summary:
+    return {name: fmean(row[name] for row in rows) for name in rows[0] if name.startswith("region_")}

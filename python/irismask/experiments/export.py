@@ -23,13 +23,13 @@ from irismask.inference.deploy import Deployment
 from irismask.inference.models import bundled_models, find_run
 from irismask.inference.montecarlo import dropout_masks
 from irismask.nets.builder import IMAGE_INPUT
+from irismask.nets.recipes import YOLO
 from irismask.runs import DEPLOY_NET, Checkpoint, Run
 
 RUN_FILE = "model.onnx"
 EYES = 3
 LARGEST_MEDIAN_ERROR, LEAST_AGREEMENT = 1e-3, 0.995
 """Rounding flips near-ties in pooling windows, so two correct engines differ widely in a few places."""
-_DETECTOR = "yolo"
 _FASTEST_FIRST = ("torch", "caffe")
 
 
@@ -103,7 +103,7 @@ def _serialised(run: Run, checkpoint: Checkpoint, deployment: Deployment) -> byt
 
 def _metadata(run: Run, iteration: int, deployment: Deployment, output: str) -> dict[str, str]:
     meaning = "its last channel is the probability of iris. It spans the whole input, whatever its own size."
-    if run.record.settings.net == _DETECTOR:
+    if run.record.settings.net == YOLO.name:
         meaning = "the detector's raw output, still to be decoded into boxes."
     metadata = {
         "net": run.record.settings.net,
@@ -133,7 +133,7 @@ def _check(content: bytes, engine: str, run: Run, checkpoint: Checkpoint, deploy
     with closing(load_engine(engine).open(run.folder / DEPLOY_NET, checkpoint.weights)) as net:
         expected = [net.forward(inputs) for inputs in passes]
     found = list(map(Session(content).run, passes))
-    return compare(engine, found, expected, raw=run.record.settings.net == _DETECTOR)
+    return compare(engine, found, expected, raw=run.record.settings.net == YOLO.name)
 
 
 def _inputs(deployment: Deployment, eye: int) -> Mapping[str, Blob]:

@@ -1,5 +1,6 @@
 """SegNet's batch-norm finalisation: fixed statistics, averaged over the training images."""
 
+import shutil
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
@@ -16,7 +17,7 @@ from irismask.engines.base import Engine
 from irismask.errors import UsageError
 from irismask.experiments.departures import list_departures
 from irismask.files import digest, write_bytes
-from irismask.inference.deploy import Deployment
+from irismask.inference.deploy import Deployment, statistics_of
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs import Run
 
@@ -25,6 +26,8 @@ FINALISED = "finalised"
 
 def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> Run:
     """Make RUN/finalised, a run of its own that predicts with the fixed statistics."""
+    if statistics_of(run) in ("stored", "none"):
+        raise UsageError(f"{run.folder} does not predict with each image's own statistics, so it has none to finalise.")
     if not run.finished or run.record.statistics != "own":
         raise UsageError(f"{run.folder} is {'finalised already' if run.finished else 'unfinished. Train it first'}.")
     folder = run.folder / FINALISED
@@ -49,6 +52,8 @@ def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> 
         write_bytes(folder / runs.DEPLOY_NET, text)
         for name in (runs.SPLIT, runs.TRAIN_NET):
             write_bytes(folder / name, (run.folder / name).read_bytes())
+        if run.record.settings.detector:
+            shutil.copytree(run.folder / runs.DETECTOR, folder / runs.DETECTOR, dirs_exist_ok=True)
         generated = {
             **{f"../{name}": value for name, value in run.record.generated.items()},
             runs.DEPLOY_NET: digest(text),

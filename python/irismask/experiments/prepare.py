@@ -1,110 +1,129 @@
 """Making a run folder that either engine, or plain `caffe train`, can train."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
+from statistics import median_low
 
 from irismask import runs
-from irismask.caffeio.prototxt import to_text
-from irismask.data.datasets import Dataset, check_dataset, dataset_name, load_dataset
+from irismask.caffeio.weights import write_weights
+from irismask.data.datasets import Dataset, Sample, check_dataset
 from irismask.data.frames import Size
 from irismask.data.packing import Pack, fingerprint, pack
-from irismask.data.splits import Split, default_split, fold_split, read_split, user_split, write_split
+from irismask.data.splits import Split, read_split, write_split
 from irismask.errors import IrisMaskError, UsageError
-from irismask.experiments.departures import edited_files, list_departures
+from irismask.experiments import detection
+from irismask.experiments.departures import list_departures
+from irismask.experiments.first_weights import first_weights
+from irismask.experiments.request import Request
+from irismask.experiments.run_files import edited_files, generate_files, needs_writing
 from irismask.files import digest, write_bytes
+from irismask.inference.models import load_detector
+from irismask.inference.region import Detector
 from irismask.nets import generate
-from irismask.nets.recipes import Recipe, find_recipe
+from irismask.nets.recipes import YOLO, Recipe, find_recipe
 from irismask.runs import DataRecord, Record, Run, Settings
 
-_PREPROCESSING = "Resized to the net's input; BGR, grey repeated; values 0 to 255; no mean, scaling or augmentation."
-
-
-@dataclass(frozen=True)
-class Request:
-    """A training as the user asks for it. What is None comes from the paper's recipe or the dataset."""
-
-    net: str
-    dataset: str
-    data: Path = Path("data")
-    out: Path | None = None
-    size: str | None = None
-    iterations: int | None = None
-    seed: int = 0
-    split: Path | None = None
-    fold: int | None = None
-    iris_value: int | None = None
-    subject_pattern: str | None = None
-    stop_loss: float | None = None
-    last_batch_norm: bool = False
-
-
-def default_folder(net: str, dataset: str, fold: int | None = None) -> Path:
-    return Path("runs") / (f"{find_recipe(net).name}-{dataset_name(dataset)}" + (f"-fold{fold}" if fold else ""))
+_IMAGES_MEASURED = 25
 
 
 def prepare(request: Request) -> Run:
     """Check the data, and write what the run's folder lacks. Trained weights and edited files are never replaced."""
-    recipe = find_recipe(request.net, last_batch_norm=request.last_batch_norm)
-    size = Size.parse(request.size) if request.size else Size(*recipe.size)
-    generate.check_size(recipe, size)
-    dataset = load_dataset(
-        request.dataset, request.data, iris_value=request.iris_value, subject_pattern=request.subject_pattern
-    )
-    split = _choose_split(dataset, request)
+    recipe, folder = request.recipe, request.folder
+    if request.size:
+        generate.check_size(recipe, Size.parse(request.size))
+    dataset, split = request.load()
+    if recipe.name != YOLO.name and any(sample.has_box_only for sample in dataset.samples):
+        raise UsageError(f"{dataset.name} has boxes and no masks, so it can train only yolo.")
     check_dataset(dataset)
-    settings = Settings(
+    _require_run_or_empty(folder)
+    with ExitStack() as stack:
+        detector = None
+        if request.detector_run:
+            detector = stack.enter_context(load_detector(request.detector_run))
+            detection.refuse_leak(detector.run, split)
+        folder.mkdir(parents=True, exist_ok=True)
+        stack.enter_context(runs.locked(folder))
+        earlier = Run.open(folder) if (folder / runs.RECORD).exists() else None
+        is_kept = earlier and (earlier.finished or earlier.snapshot_paths() or edited_files(earlier))
+        samples = split.train
+        if earlier and is_kept:
+            samples = detection.with_stored_regions(earlier, samples)
+        elif detector:
+            samples = detection.find_regions(detector, samples)
+        settings = _settings(request, dataset, samples, detector)
+        if earlier and is_kept:
+            _require_same_training(earlier, settings, dataset, replace(split, train=samples))
+            if earlier.finished:
+                return earlier
+        run = _write_run(request, settings, dataset, replace(split, train=samples), earlier)
+        if detector:
+            detector.run.copy_for_predicting(folder / runs.DETECTOR, detector.weights_path, detector.iteration)
+            detection.store_regions(samples, folder)
+        return run
+
+
+def _settings(request: Request, dataset: Dataset, samples: Sequence[Sample], detector: Detector | None) -> Settings:
+    recipe = request.recipe
+    return Settings(
         net=recipe.name,
         dataset=dataset.name,
-        size=str(size),
+        size=str(Size.parse(request.size) if request.size else _usual_size(recipe, samples)),
         iterations=request.iterations or recipe.iterations,
         seed=request.seed,
         fold=request.fold,
         iris_value=dataset.iris_value,
         stop_loss=request.stop_loss,
         last_batch_norm=request.last_batch_norm,
+        batch_size=recipe.batch_size,
+        first_weights=recipe.first_weights and Path(recipe.first_weights).name,
+        narrowing=recipe.narrowing,
+        detector=detector.identity if detector else None,
     )
-    folder = request.out or default_folder(request.net, request.dataset, request.fold)
-    _require_run_or_empty(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    with runs.locked(folder):
-        earlier = Run.open(folder) if (folder / runs.RECORD).exists() else None
-        if earlier and (earlier.finished or earlier.snapshot_paths() or edited_files(earlier)):
-            _require_same_training(earlier, settings, dataset, split)
-            if earlier.finished:
-                return earlier
-        others = sorted(folder.absolute().parent.glob(f"*/{runs.LMDB}"))
-        packed = pack(folder / runs.LMDB, split.train, size, settings.seed, dataset.iris_value, reuse=others)
-        data = _describe_data(dataset, split, packed, standard_split=not (request.split or request.fold))
-        texts = _generate(recipe, size, settings, data.class_weights)
-        record = Record(
-            settings=settings,
-            data=data,
-            preprocessing=_PREPROCESSING,
-            versions={"python": python_version(), **{name: version(name) for name in ("irismask", "numpy", "pillow")}},
-            generated={name: digest(text) for name, text in texts.items()},
-            departures=[],
-            stints=earlier.record.stints if earlier and earlier.snapshot_paths() else [],
-        )
-        run = Run(folder, record)
-        stale = [name for name in texts if _needs_writing(name, run, earlier)]
-        run.save()
-        for name in stale:
-            write_bytes(folder / name, texts[name])
-        write_split(folder / runs.SPLIT, split, dataset.root)
-        (folder / runs.SNAPSHOTS).mkdir(exist_ok=True)
-        record.departures = list_departures(run, settings.iterations)
-        run.save()
-        return run
 
 
-def _choose_split(dataset: Dataset, request: Request) -> Split:
-    if request.split and request.fold:
-        raise UsageError("Give --split or --fold, not both.")
-    if request.split:
-        return user_split(request.split, dataset)
-    return fold_split(dataset, request.fold) if request.fold else default_split(dataset)
+def _usual_size(recipe: Recipe, samples: Sequence[Sample]) -> Size:
+    if not recipe.takes_own_size:
+        return Size(*recipe.size)
+    width, height = median_low(Size.of(sample.read()[1]) for sample in samples[:: len(samples) // _IMAGES_MEASURED + 1])
+    scale = min(1, (generate.LARGEST_PIXEL_COUNT / (width * height)) ** 0.5)
+    return Size(*(max(int(side * scale), recipe.smallest_side) for side in (width, height)))
+
+
+def _write_run(request: Request, settings: Settings, dataset: Dataset, split: Split, earlier: Run | None) -> Run:
+    recipe, folder, size = request.recipe, request.folder, Size.parse(settings.size)
+    stints = earlier.record.stints if earlier and earlier.snapshot_paths() else None
+    first = None if stints is not None else first_weights(recipe.first_weights, generate.deploy_net(recipe, size))
+    others = sorted(folder.absolute().parent.glob(f"*/{runs.LMDB}"))
+    packed = pack(folder / runs.LMDB, split.train, size, settings.seed, reuse=others)
+    data = _describe_data(dataset, split, packed, standard_split=not (request.split or request.fold))
+    texts = generate_files(recipe, settings, data.class_weights)
+    record = Record(
+        settings=settings,
+        data=data,
+        preprocessing=recipe.preprocessing,
+        versions={"python": python_version(), **{name: version(name) for name in ("irismask", "numpy", "pillow")}},
+        generated={name: digest(text) for name, text in texts.items()},
+        departures=[],
+        stints=stints or [],
+    )
+    run = Run(folder, record)
+    stale = [name for name in texts if needs_writing(name, run, earlier)]
+    run.save()
+    for name in stale:
+        write_bytes(folder / name, texts[name])
+    if first:
+        write_weights(folder / runs.FIRST_WEIGHTS, first)
+    elif first is not None:
+        (folder / runs.FIRST_WEIGHTS).unlink(missing_ok=True)
+    write_split(folder / runs.SPLIT, split, dataset.root)
+    (folder / (runs.ADVERSARY_SNAPSHOTS if recipe.adversary else runs.SNAPSHOTS)).mkdir(parents=True, exist_ok=True)
+    record.departures = list_departures(run, settings.iterations)
+    run.save()
+    return run
 
 
 def _require_run_or_empty(folder: Path) -> None:
@@ -116,16 +135,17 @@ def _require_run_or_empty(folder: Path) -> None:
 
 def _require_same_training(run: Run, settings: Settings, dataset: Dataset, split: Split) -> None:
     before = run.record.settings
-    if not run.finished and settings.iterations >= run.newest_iteration():
-        # The rate is constant, so the steps already taken are those of the longer or shorter run too.
+    is_scheduled = find_recipe(before.net).solver["lr_policy"] != "fixed"
+    if not (run.finished or is_scheduled) and settings.iterations >= run.newest_iteration():
+        # The rate does not depend on the length, so the steps already taken are those of the longer or shorter run too.
         before = replace(before, iterations=settings.iterations)
     now = asdict(settings)
     changes = [f"{name} {old}, not {now[name]}" for name, old in asdict(before).items() if old != now[name]]
     if not changes:
-        inputs = fingerprint(split.train, Size.parse(settings.size), settings.seed, dataset.iris_value)
+        inputs = fingerprint(split.train, Size.parse(settings.size), settings.seed)
         if (
             inputs != run.record.data.fingerprint
-            or read_split(run.folder / runs.SPLIT, dataset.root).test != split.test
+            or read_split(run.folder / runs.SPLIT, dataset.root, dataset.iris_value).test != split.test
         ):
             changes = ["other images, masks or split"]
     if changes:
@@ -157,27 +177,3 @@ def _describe_data(dataset: Dataset, split: Split, packed: Pack, *, standard_spl
         fingerprint=packed.fingerprint,
         class_weights=list(generate.balancing_weights(*frequencies)),
     )
-
-
-def _generate(recipe: Recipe, size: Size, settings: Settings, class_weights: list[float]) -> dict[str, bytes]:
-    prefix = f"{runs.SNAPSHOTS}/{recipe.name}"
-    messages = {
-        runs.TRAIN_NET: generate.train_net(recipe, size, runs.LMDB, class_weights),
-        runs.DEPLOY_NET: generate.deploy_net(recipe, size),
-        runs.SOLVER: generate.solver(recipe, runs.TRAIN_NET, prefix, settings.iterations, settings.seed),
-    }
-    return {name: to_text(message).encode() for name, message in messages.items()}
-
-
-def _needs_writing(name: str, run: Run, earlier: Run | None) -> bool:
-    path = run.folder / name
-    if earlier is None or not path.exists():
-        return True
-    if run.record.generated[name] == earlier.record.generated[name]:
-        return False
-    if name in edited_files(earlier):
-        raise UsageError(
-            f"{path} was edited, and these settings would replace it. "
-            "Repeat the settings that the run was prepared with, or move the file away."
-        )
-    return True

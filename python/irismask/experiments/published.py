@@ -1,22 +1,50 @@
-"""The scores that Jalilian and Uhl published: Table 5 for one split, and Table 7 for the mean of five folds."""
+"""The scores that the two papers published, as they printed them."""
 
 import csv
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from irismask.nets.recipes import find_recipe
-from irismask.runs import Record
+from irismask.classical import METHODS
+from irismask.nets.recipes import RECIPES
+
+_SPELLINGS = {"osirisv4.1": "osiris", "iitd-1": "iitd1", "nice.i": "nice1", "creye-iris": "creye", "miche-i": "miche"}
 
 
-def published_scores(record: Record) -> dict[str, float]:
-    """The paper's figures for a run's net, dataset and protocol. Empty if it has none."""
-    settings = record.settings
-    if not record.data.known or not (settings.fold or record.data.standard_split):
-        return {}
-    wanted = ("5fold" if settings.fold else "holdout", find_recipe(settings.net).title, settings.dataset)
+class Figure(NamedTuple):
+    """The method, the dataset and the metric have irismask's names."""
+
+    paper: str
+    table: str
+    protocol: str
+    method: str
+    dataset: str
+    metric: str
+    mean: float
+    std: float | None
+
+
+@cache
+def published_figures() -> tuple[Figure, ...]:
+    titles = {name: each.title for name, each in METHODS.items()} | {name: each.title for name, each in RECIPES.items()}
+    names = {**{title.lower(): name for name, title in titles.items()}, **_SPELLINGS, "e": "nice1"}
+
+    def figure(row: dict[str, str]) -> Figure:
+        method, dataset, metric = (
+            names.get(row[key].lower(), row[key].lower()) for key in ("method", "dataset", "metric")
+        )
+        std = float(row["std"]) if row["std"] else None
+        return Figure(row["paper"], row["table"], row["protocol"], method, dataset, metric, float(row["mean"]), std)
+
     with Path(__file__).with_suffix(".csv").open(newline="", encoding="utf-8") as file:
-        rows = csv.DictReader(file)
-        return {
-            row["metric"]: float(row["mean"])
-            for row in rows
-            if (row["protocol"], row["method"], row["dataset"]) == wanted
-        }
+        return tuple(map(figure, csv.DictReader(file)))
+
+
+def published_for(method: str, dataset: str, *, folds: bool) -> list[Figure]:
+    """A method's figures for a known set: of one split, or the mean of five folds."""
+    protocols = ("5fold",) if folds else ("holdout", "per_dataset")
+    return [
+        figure
+        for figure in published_figures()
+        if (figure.method, figure.dataset) == (method, dataset) and figure.protocol in protocols
+    ]

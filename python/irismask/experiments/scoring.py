@@ -14,7 +14,7 @@ from irismask.data.predictions import Match, match_predictions
 from irismask.data.threads import map_in_threads
 from irismask.errors import IrisMaskError
 from irismask.files import write_csv
-from irismask.metrics import METRICS, Confusion, summarise
+from irismask.metrics import Confusion, summarise
 
 Summary = dict[str, Any]
 
@@ -34,9 +34,13 @@ def summarise_scores(confusions: Mapping[str, Confusion], frame: Size | None) ->
     }
 
 
-def write_scores(path: Path, confusions: Mapping[str, Confusion]) -> None:
-    rows = ({"image": name, **each.scores(), **asdict(each)} for name, each in confusions.items())
-    write_csv(path, ["image", *METRICS, "tp", "fp", "fn", "tn"], rows)
+def write_scores(path: Path, confusions: Mapping[str, Confusion], more: Mapping[str, Summary] | None = None) -> None:
+    """`more` holds further columns for each image."""
+    rows = [
+        {"image": name, **each.scores(), **asdict(each), **(more[name] if more else {})}
+        for name, each in confusions.items()
+    ]
+    write_csv(path, list(rows[0]), rows)
 
 
 def score_masks(

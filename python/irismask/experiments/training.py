@@ -11,11 +11,13 @@ from pathlib import Path
 
 from irismask import runs
 from irismask.caffeio.weights import read_solver_state, write_solver_state
-from irismask.engines.base import Engine, TrainingJob
+from irismask.engines.base import Engine
 from irismask.errors import IrisMaskError
 from irismask.experiments.departures import list_departures
+from irismask.experiments.jobs import training_job
 from irismask.experiments.loss_plot import plot_loss
 from irismask.files import write_bytes
+from irismask.nets.recipes import SECOND_PAPER, find_recipe
 from irismask.runs import Checkpoint, Run, Stint
 
 StepListener = Callable[[int, int, float], None]
@@ -57,6 +59,7 @@ class _LossWatch:
         self._run, self._last, self._on_step = run, last, on_step
         self._recent: deque[float] = deque(maxlen=_LOSS_WINDOW)
         self._plotted = time.monotonic()
+        self._has_large_snapshots = find_recipe(run.record.settings.net).paper == SECOND_PAPER
         self.iteration, self.diverged, self.low_enough = 0, False, False
 
     def __call__(self, iteration: int, loss: float) -> None:
@@ -71,6 +74,8 @@ class _LossWatch:
         if time.monotonic() - self._plotted > _SECONDS_BETWEEN_PLOTS:
             plot_loss(self._run)
             self._plotted = time.monotonic()
+        if self._has_large_snapshots:
+            self._run.keep_newest_snapshots(2)
 
 
 def _resume_point(run: Run) -> Checkpoint | None:
@@ -81,8 +86,8 @@ def _resume_point(run: Run) -> Checkpoint | None:
             state = read_solver_state(path)
         except (IrisMaskError, FileNotFoundError):
             continue
-        # SGD keeps one history for each blob, and Adam two.
-        if len(state.history) % sum(map(len, snapshot.weights.values())) == 0:
+        # It is the file's last field.
+        if state.HasField("current_step"):
             # A `caffe train` started elsewhere stores the weights' path as seen from there.
             weights_path = os.path.relpath(snapshot.path, run.folder)
             if state.learned_net != weights_path:
@@ -112,9 +117,8 @@ def _train_stint(
     stints.append(record_stint(first))
     run.save()
     state = Path(os.path.relpath(_state_path(start.path), run.folder)) if start else None
-    folder = run.folder.absolute()
     try:
-        engine.train(TrainingJob(folder, Path(runs.SOLVER), folder / runs.LOG, state, watch, should_stop))
+        engine.train(training_job(run, state, watch, should_stop))
     except IrisMaskError:
         # Pooling NaNs makes Caffe crash, and then the loss is the cause to report.
         if not watch.diverged:

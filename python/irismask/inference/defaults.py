@@ -1,4 +1,5 @@
-"""Defaults that the Python API and the command line share. This file imports nothing, so `--help` stays quick."""
+"""Names that the Python API and the command line share. This file imports nothing, so `--help` stays quick."""
 
-DEFAULT_MODEL = "bayesian_basic"
-DEFAULT_SAMPLES = 8
+DEFAULT_MODEL = "lite"
+NONE = "none"
+"""Turns off what a recipe or a run would bring by itself: first weights, or a detector."""

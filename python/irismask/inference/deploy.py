@@ -15,6 +15,10 @@ class Deployment:
     size: Size
     dropouts: Dropouts
 
+    @property
+    def edited_ratios(self) -> list[tuple[str, float]]:
+        return [(name, each.ratio) for name, each in self.dropouts.items() if each.ratio != DROPOUT_RATIO]
+
     @classmethod
     def of(cls, run: Run) -> "Deployment":
         deploy, training = run.folder / DEPLOY_NET, run.folder / TRAIN_NET
@@ -33,9 +37,11 @@ class Deployment:
 
 
 def statistics_of(run: Run) -> str:
-    """Which statistics batch norm predicts with: `own`, `finalised`, or those `stored` during training."""
+    """Which statistics batch norm predicts with: `own`, `finalised`, those `stored` during training, or `none`."""
     layers = read_net(run.folder / DEPLOY_NET, strict=False).layer
     settings = [layer.batch_norm_param for layer in layers if layer.type == "BatchNorm"]
+    if not settings:
+        return "none"
     if not any(each.use_global_stats or not each.HasField("use_global_stats") for each in settings):
         return "own"
     return "finalised" if run.record.statistics == "finalised" else "stored"

@@ -1,39 +1,95 @@
 """Models by name or by path."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
-from irismask.engines import load_engine
+from irismask import runs
+from irismask.classical import METHODS, Radii
+from irismask.engines import installed_engines, load_engine
+from irismask.engines.base import Engine
 from irismask.errors import UsageError
-from irismask.inference.defaults import DEFAULT_MODEL, DEFAULT_SAMPLES
+from irismask.inference.defaults import DEFAULT_MODEL, NONE
+from irismask.inference.methods import MethodSegmenter
 from irismask.inference.nets import NetSegmenter
+from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
-from irismask.runs import RECORD, Run, open_run_or_snapshot
+from irismask.inference.zooming import ZoomingSegmenter
+from irismask.nets.recipes import LITE, YOLO
+from irismask.runs import Run
 
 BUNDLED = Path(__file__).parents[1] / "models"
+ModelName = str | os.PathLike[str]
+
+_SEGMENTERS: dict[str, type[NetSegmenter]] = {LITE.name: ZoomingSegmenter, YOLO.name: Detector}
 
 
 def bundled_models() -> list[str]:
-    return sorted(record.parent.name for record in BUNDLED.glob(f"*/{RECORD}"))
+    return sorted(record.parent.name for record in BUNDLED.glob(f"*/{runs.RECORD}"))
 
 
 def load(
-    model: str | os.PathLike[str] = DEFAULT_MODEL,
+    model: ModelName = DEFAULT_MODEL,
     engine: str | None = None,
     *,
-    samples: int = DEFAULT_SAMPLES,
+    samples: int | None = None,
     seed: int = 0,
+    detector: ModelName | None = None,
+    pupil_radius: tuple[float, float] | None = None,
+    iris_radius: tuple[float, float] | None = None,
 ) -> Segmenter:
-    """Load a bundled model by name, or a run by its folder or by one of its snapshots.
+    """Load a bundled model or a conventional method by name, or a run by its folder or by one of its snapshots.
 
-    A run uses the engine that trained it, and a bundled model the fastest one installed, unless `engine` is given.
+    `detector` is a `yolo` run to put in front. A run that was trained behind one brings its own, which "none" removes.
+    The radii, from least to most in pixels, are for the conventional methods.
     """
-    if isinstance(model, str) and model in bundled_models():
-        run, snapshot = Run.open(BUNDLED / model), None
-        engine = engine or ("torch" if find_spec("torch") else "caffe")
-    elif (path := Path(model).expanduser()).exists():
-        run, snapshot = open_run_or_snapshot(path)
+    if isinstance(model, str) and model in METHODS:
+        segmenter: Segmenter = MethodSegmenter(model, Radii(pupil_radius, iris_radius))
     else:
-        raise UsageError(f"There is no model {model}. Give a run's folder, or one of: {', '.join(bundled_models())}.")
-    return NetSegmenter(run, load_engine(engine or run.engine), snapshot=snapshot, samples=samples, seed=seed)
+        run, snapshot = find_run(model)
+        if pupil_radius or iris_radius:
+            raise UsageError(f"A net needs no radii. They are for the conventional methods: {', '.join(METHODS)}.")
+        if detector is None and run.record.settings.detector:
+            detector, engine = run.folder / runs.DETECTOR, engine or _usual_engine(run)
+        segmenter = open_net(
+            run, load_engine(engine or _usual_engine(run)), snapshot=snapshot, samples=samples, seed=seed
+        )
+    return segmenter if detector in (None, NONE) else RegionSegmenter(load_detector(detector or "", engine), segmenter)
+
+
+def open_net(
+    run: Run, engine: Engine, *, snapshot: Path | None = None, samples: int | None = None, seed: int = 0
+) -> NetSegmenter:
+    """The run's net alone, used as its kind of net is."""
+    kind = _SEGMENTERS.get(run.record.settings.net, NetSegmenter)
+    return kind(run, engine, snapshot=snapshot, samples=samples, seed=seed)
+
+
+def load_detector(model: ModelName, engine: str | None = None) -> Detector:
+    run, snapshot = find_run(model)
+    if run.record.settings.net != YOLO.name:
+        raise UsageError(f"{model} is a run of {run.record.settings.net}, and a detector must be one of yolo.")
+    return Detector(run, load_engine(engine or _usual_engine(run)), snapshot=snapshot)
+
+
+def find_run(model: ModelName) -> tuple[Run, Path | None]:
+    """The run, and the snapshot if one is named."""
+    if isinstance(model, str) and model in bundled_models():
+        return Run.open(BUNDLED / model), None
+    if (path := Path(model).expanduser()).exists():
+        return runs.open_run_or_snapshot(path)
+    if model in METHODS:
+        raise UsageError(f"{model} is a conventional method, and has no net.")
+    names = ", ".join([*bundled_models(), *METHODS])
+    raise UsageError(f"There is no model {model}. Give a run's folder, or one of: {names}.")
+
+
+def _usual_engine(run: Run) -> str:
+    """The engine that trained a run. For `lite` and the bundled models, the fastest that is installed."""
+    if run.record.settings.net == LITE.name:
+        fastest_first = ("onnx", "torch")
+    elif run.folder.parent == BUNDLED:
+        fastest_first = ("torch", "onnx")
+    else:
+        return run.engine
+    installed = installed_engines()
+    return next((name for name in fastest_first if name in installed), "caffe")

@@ -7,7 +7,8 @@ import numpy as np
 
 from irismask.engines.base import Blob, Net
 
-IRIS_CLASS = 1
+IRIS_CLASS = -1
+"""The last channel of a net's output."""
 
 
 class Dropout(NamedTuple):

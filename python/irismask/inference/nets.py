@@ -11,43 +11,51 @@ from irismask.data.frames import Size, to_blob
 from irismask.engines.base import Blob, Engine
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest
-from irismask.inference.defaults import DEFAULT_SAMPLES
 from irismask.inference.deploy import Deployment
 from irismask.inference.montecarlo import IRIS_CLASS, sample_iris
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
 from irismask.nets.builder import IMAGE_INPUT
+from irismask.nets.recipes import find_recipe
 from irismask.runs import DEPLOY_NET, Run
+
+_MOST_BYTES_FOR_WORKERS = 8_000_000
+"""A larger net keeps the cores busy by itself."""
 
 
 class NetSegmenter(Segmenter):
+    """Resizes the image to the net's input, and the net's answer back."""
+
     def __init__(
-        self, run: Run, engine: Engine, *, snapshot: Path | None = None, samples: int = DEFAULT_SAMPLES, seed: int = 0
+        self, run: Run, engine: Engine, *, snapshot: Path | None = None, samples: int | None = None, seed: int = 0
     ) -> None:
+        usual_samples = find_recipe(run.record.settings.net).samples
+        samples = usual_samples if samples is None else samples
         if samples < 1 or seed < 0:
             raise UsageError(f"samples must be 1 or more and seed 0 or more, not {samples} and {seed}.")
         self.run, self.engine, self._seed = run, engine, seed
-        self._weights_path, self.iteration, weights = run.checkpoint(snapshot)
+        self.weights_path, self.iteration, weights = run.checkpoint(snapshot)
         self._deployment = Deployment.of(run)
         self.samples = samples if self._deployment.dropouts else None
+        self._has_uncertainty = max(samples, usual_samples) > 1
+        self.suits_workers = engine.name == "onnx" and self.weights_path.stat().st_size < _MOST_BYTES_FOR_WORKERS
         self._net = engine.open(run.folder / DEPLOY_NET, weights)
         self._close = weakref.finalize(self, self._net.close)
 
     @property
     def identity(self) -> str:
-        files = self._weights_path.read_bytes() + (self.run.folder / DEPLOY_NET).read_bytes()
-        return digest(files + repr((self.samples, self._seed)).encode())
+        files = self.weights_path.read_bytes() + (self.run.folder / DEPLOY_NET).read_bytes()
+        return digest(files + repr((self.samples, self._seed, *self._deployment.edited_ratios)).encode())
 
     def segment(self, image: NDArray[np.uint8]) -> Result:
-        if not self._close.alive:
-            raise IrisMaskError("This segmenter is closed. Use it inside its `with` block, or load it again.")
-        inputs = {IMAGE_INPUT: to_blob(image, self._deployment.size)[None].astype(np.float32)}
-        size, uncertainty = Size.of(image), None
+        blob, size, uncertainty = to_blob(image, self._deployment.size), Size.of(image), None
         if self.samples:
-            probability, variance = sample_iris(self._net, inputs, self._deployment.dropouts, self.samples, self._seed)
-            uncertainty = _resize(variance, size)
+            probability, variance = sample_iris(
+                self._net, self._inputs(blob), self._deployment.dropouts, self.samples, self._seed
+            )
+            uncertainty = _resize(variance, size) if self._has_uncertainty else None
         else:
-            probability = self._net.forward(inputs)[0, IRIS_CLASS]
+            probability = self._forward(blob)[0, IRIS_CLASS]
         probability = _resize(probability, size)
         return Result(image, probability > 0.5, probability, uncertainty)
 
@@ -57,6 +65,14 @@ class NetSegmenter(Segmenter):
 
     def close(self) -> None:
         self._close()
+
+    def _forward(self, blob: NDArray[np.uint8]) -> Blob:
+        return self._net.forward(self._inputs(blob))
+
+    def _inputs(self, blob: NDArray[np.uint8]) -> dict[str, Blob]:
+        if not self._close.alive:
+            raise IrisMaskError("This segmenter is closed. Use it inside its `with` block, or load it again.")
+        return {IMAGE_INPUT: blob[None].astype(np.float32)}
 
 
 def _resize(plane: Blob, size: Size) -> Blob:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from irismask.files import _guard_cell, unguard_cell, write_csv
+from irismask.files import guard_cell, unguard_cell, write_csv
 from irismask.geometry.quality import Quality
 
 CIRCLE_COLUMNS = ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r")
@@ -37,7 +37,7 @@ def adding_rows(path: Path, optional_columns: Sequence[str]) -> Iterator[Callabl
             writer = csv.writer(file, lineterminator="\n")
 
             def add(row: Mapping[str, object]) -> None:
-                writer.writerow([_guard_cell(row.get(column)) for column in columns])
+                writer.writerow([guard_cell(row.get(column)) for column in columns])
                 file.flush()
 
             yield add

@@ -1,0 +1,1 @@
+"""What `make bench` times. Each part yields the rows of one table."""

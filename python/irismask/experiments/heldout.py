@@ -1,0 +1,117 @@
+"""The images that a model is scored on: a run's own, or those of any dataset."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from irismask import runs
+from irismask.classical import METHODS
+from irismask.data.catalogue import family
+from irismask.data.datasets import Sample
+from irismask.data.splits import read_split
+from irismask.errors import IrisMaskError, UsageError
+from irismask.experiments.selection import Selection
+from irismask.files import write_bytes
+from irismask.inference.models import find_run
+from irismask.runs import Run
+
+_MARK = ".irismask-scores"
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    dataset: str
+    root: Path
+    samples: tuple[Sample, ...]
+    rule: str
+    by_subject: bool
+    partial: bool
+    fold: int | None
+    is_comparable: bool
+    """Whether it is a known set, split as the papers' figures need."""
+
+    @classmethod
+    def of_selection(cls, selection: Selection, *, all_images: bool = False) -> "HeldOut":
+        dataset, split = selection.load()
+        if all_images:
+            return cls(dataset.name, dataset.root, dataset.samples, "All images.", True, dataset.partial, None, False)
+        is_comparable = dataset.known and not selection.split
+        return cls(
+            dataset.name,
+            dataset.root,
+            split.test,
+            split.rule,
+            split.by_subject,
+            dataset.partial,
+            selection.fold,
+            is_comparable,
+        )
+
+    @classmethod
+    def of_run(cls, run: Run, moved_to: Path | None) -> "HeldOut":
+        """`moved_to` is where the dataset lies now: its own folder, or the one above it."""
+        settings, data = run.record.settings, run.record.data
+        root, samples = _find_test_samples(run, moved_to)
+        is_comparable = data.known and bool(settings.fold or data.standard_split)
+        return cls(
+            settings.dataset, root, samples, data.split, data.by_subject, data.partial, settings.fold, is_comparable
+        )
+
+    def subjects_seen_by(self, run: Run) -> int:
+        trained = {_qualified(subject, run.record.settings.dataset) for subject in run.record.data.train_subjects}
+        return len(trained & {_qualified(sample.subject, self.dataset) for sample in self.samples if sample.subject})
+
+    def images_seen_by(self, run: Run) -> int:
+        """By their names within their set, which hold where the subjects are unknown, and wherever the set lies."""
+        if not (run.folder / runs.SPLIT).exists():
+            return 0
+        trained = read_split(run.folder / runs.SPLIT, Path()).train
+        names = {_image_key(sample, run.record.settings.dataset) for sample in trained}
+        return sum(_image_key(sample, self.dataset) in names for sample in self.samples)
+
+
+def held_out_of_run(model: str, moved_to: Path | None = None, out: Path | None = None) -> tuple[HeldOut, Path]:
+    """A run's test images, and where its scores go: into its folder, or beside the snapshot if one is named."""
+    if model in METHODS:
+        raise UsageError(f"{model} has no test images of its own. Name a set to score it on with --dataset.")
+    run, snapshot = find_run(model)
+    return HeldOut.of_run(run, moved_to), _free(out) if out else snapshot.with_suffix("") if snapshot else run.folder
+
+
+def held_out_of_dataset(
+    model: str, selection: Selection, out: Path | None, *, all_images: bool
+) -> tuple[HeldOut, Path]:
+    held_out = HeldOut.of_selection(selection, all_images=all_images)
+    return held_out, _free(out or Path("runs") / f"{Path(model).stem}-on-{selection.label}{'-all' * all_images}")
+
+
+def _free(folder: Path) -> Path:
+    """An evaluation replaces only an earlier one."""
+    if any(folder.glob("[!.]*")) and not (folder / _MARK).exists():
+        raise UsageError(f"{folder} holds other files, which could be overwritten. Name a new folder with --out.")
+    write_bytes(folder / _MARK, b"")
+    return folder
+
+
+def _qualified(subject: str, dataset: str) -> str:
+    """As a merged set names it."""
+    return subject if "+" in dataset and "/" in subject else f"{family(dataset)}/{subject}"
+
+
+def _image_key(sample: Sample, dataset: str) -> tuple[str, ...]:
+    return family(sample.part or dataset), *sample.image.parts[-2:]
+
+
+def _find_test_samples(run: Run, data: Path | None) -> tuple[Path, tuple[Sample, ...]]:
+    recorded, name = run.record.data.root, run.record.settings.dataset
+    if recorded is None:
+        raise UsageError(f"{run.folder} has no test images of its own. Name a set to score it on with --dataset.")
+    for root in [data / name, data / Path(recorded).name, data] if data else [Path(recorded)]:
+        root = root.resolve()
+        tests = read_split(run.folder / runs.SPLIT, root, run.record.settings.iris_value).test
+        if any(sample.image.exists() for sample in tests):
+            if missing := [path for sample in tests for path in (sample.image, sample.mask) if not path.exists()]:
+                raise IrisMaskError(f"{missing[0]} is in the run's test set, but is not there. Restore it.")
+            return root, tests
+    raise UsageError(
+        f"The test images of {name} are not in {data or recorded}. Say where they are now with --data (DATA= in make)."
+    )

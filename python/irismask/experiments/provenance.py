@@ -1,0 +1,47 @@
+"""What a score must say about the model that earned it."""
+
+from irismask.classical import METHODS
+from irismask.experiments.departures import list_departures
+from irismask.experiments.heldout import HeldOut
+from irismask.experiments.scoring import Summary
+from irismask.inference.deploy import statistics_of
+from irismask.inference.methods import MethodSegmenter
+from irismask.inference.nets import NetSegmenter
+from irismask.inference.region import RegionSegmenter
+from irismask.inference.segmenter import Segmenter
+
+
+def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
+    """Every kind of model gives the same keys."""
+    if isinstance(segmenter, RegionSegmenter):
+        inner, detector = describe_model(segmenter.inner, held_out), describe_model(segmenter.detector, held_out)
+        seen = {key: max(inner[key], detector[key]) for key in inner if key.endswith("_seen_in_training")}
+        departures = [*inner["departures"], *(f"Detector: {departure}" for departure in detector["departures"])]
+        return {**inner, **seen, "detector": True, "departures": departures}
+    if isinstance(segmenter, MethodSegmenter):
+        return {
+            **dict.fromkeys(("trained_on", "size", "iterations", "statistics", "samples")),
+            "net": segmenter.name,
+            "finished": True,
+            "detector": False,
+            "subjects_seen_in_training": 0,
+            "images_seen_in_training": 0,
+            "engine": "numpy and OpenCV",
+            "departures": [METHODS[segmenter.name].origin],
+        }
+    assert isinstance(segmenter, NetSegmenter)
+    run = segmenter.run
+    return {
+        "net": run.record.settings.net,
+        "trained_on": run.record.settings.dataset,
+        "size": run.record.settings.size,
+        "iterations": segmenter.iteration,
+        "finished": run.is_last(segmenter.iteration),
+        "detector": False,
+        "subjects_seen_in_training": held_out.subjects_seen_by(run),
+        "images_seen_in_training": held_out.images_seen_by(run),
+        "engine": segmenter.engine.describe(),
+        "statistics": statistics_of(run),
+        "samples": segmenter.samples,
+        "departures": list_departures(run, segmenter.iteration),
+    }

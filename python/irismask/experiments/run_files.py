@@ -1,0 +1,51 @@
+"""A run's prototxt files: generating them, and never replacing one that a user has edited."""
+
+from google.protobuf.message import Message
+
+from irismask import runs
+from irismask.caffeio.prototxt import to_text
+from irismask.data.frames import Size
+from irismask.errors import UsageError
+from irismask.files import digest
+from irismask.nets import generate
+from irismask.nets.recipes import Recipe
+from irismask.runs import Run, Settings
+
+
+def generate_files(recipe: Recipe, settings: Settings, class_weights: list[float]) -> dict[str, bytes]:
+    size = Size.parse(settings.size)
+
+    def solver(net: str, snapshots: str) -> Message:
+        return generate.solver(recipe, net, f"{snapshots}/{recipe.name}", settings.iterations, settings.seed)
+
+    messages: dict[str, Message] = {
+        runs.TRAIN_NET: generate.train_net(recipe, size, runs.LMDB, class_weights),
+        runs.DEPLOY_NET: generate.deploy_net(recipe, size),
+        runs.SOLVER: solver(runs.TRAIN_NET, runs.SNAPSHOTS),
+    }
+    if recipe.adversary:
+        messages[runs.ADVERSARY_NET] = generate.adversary_net(recipe, size)
+        messages[runs.ADVERSARY_SOLVER] = solver(runs.ADVERSARY_NET, runs.ADVERSARY_SNAPSHOTS)
+    return {name: to_text(message).encode() for name, message in messages.items()}
+
+
+def edited_files(run: Run) -> list[str]:
+    return [
+        name
+        for name, generated in run.record.generated.items()
+        if (run.folder / name).exists() and digest((run.folder / name).read_bytes()) != generated
+    ]
+
+
+def needs_writing(name: str, run: Run, earlier: Run | None) -> bool:
+    path = run.folder / name
+    if earlier is None or not path.exists():
+        return True
+    if run.record.generated[name] == earlier.record.generated.get(name):
+        return False
+    if name in edited_files(earlier):
+        raise UsageError(
+            f"{path} was edited, and these settings would replace it. "
+            "Repeat the settings that the run was prepared with, or move the file away."
+        )
+    return True

@@ -1,0 +1,28 @@
+"""A conventional method as a model."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.classical import METHODS, Radii, find_iris
+from irismask.files import digest
+from irismask.inference.result import Result
+from irismask.inference.segmenter import Segmenter
+
+
+class MethodSegmenter(Segmenter):
+    suits_workers = True
+
+    def __init__(self, name: str, radii: Radii) -> None:
+        self.name, self.radii = name, radii
+
+    @property
+    def identity(self) -> str:
+        return digest(repr((self.name, self.radii)).encode())
+
+    def segment(self, image: NDArray[np.uint8]) -> Result:
+        mask = find_iris(self.name, image, self.radii)
+        return Result(image, mask, mask.astype(np.float32))
+
+    def mismatch(self, image: NDArray[np.uint8]) -> str:
+        lacks_colour = image.ndim == 2 and METHODS[self.name].needs_colour
+        return f"a grey image, but {self.name} is made for colour ones" if lacks_colour else ""
