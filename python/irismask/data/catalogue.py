@@ -60,6 +60,7 @@ class KnownSet:
     partly_labelled: bool = False
     """The paper used a part of a larger download, so images without a mask are expected."""
     ignored_folder: str | None = None
+    ground_truth: str = "the user's own copy, whose origin irismask does not know"
 
     def includes(self, path: PurePath) -> bool:
         if any(part.lower() == self.ignored_folder for part in path.parts):
@@ -68,26 +69,40 @@ class KnownSet:
         return fields is None or self.selects(fields)
 
 
+_IRISSEG_EP = (
+    "IRISSEG-EP (Hofbauer et al. 2014), which excludes pupil and eyelids but not lashes or reflections. "
+    "irismask's own figures use masks restored from anti-aliased 224×224 copies"
+)
+_CASIA_TRUTH = f"{_IRISSEG_EP}, whose origin is inferred"
+_IITD_TRUTH = f"{_IRISSEG_EP}, nine in ten of them exactly"
+
 KNOWN_SETS = {
     # Jalilian and Uhl
-    "casia4i": KnownSet(1307, _CASIA_INTERVAL, twin="casiai3", selects=lambda name: name["side"] in "Rr"),
+    "casia4i": KnownSet(
+        1307, _CASIA_INTERVAL, twin="casiai3", selects=lambda name: name["side"] in "Rr", ground_truth=_CASIA_TRUTH
+    ),
     "iitd": KnownSet(
-        1120, _IITD, twin="iitd1", selects=lambda name: int(name["number"]) <= 5, ignored_folder="normalized_images"
+        1120,
+        _IITD,
+        twin="iitd1",
+        selects=lambda name: int(name["number"]) <= 5,
+        ignored_folder="normalized_images",
+        ground_truth=_IITD_TRUTH,
     ),
     "notredame": KnownSet(835, _NOTRE_DAME, partly_labelled=True),
     "ubiris": KnownSet(2250, _UBIRIS, partly_labelled=True),
     "casia5a": KnownSet(1880, partly_labelled=True),
     # Bezerra et al.
     "biosec": KnownSet(400, _BIOSEC, partly_labelled=True),
-    "casiai3": KnownSet(2639, _CASIA_INTERVAL, twin="casia4i"),
+    "casiai3": KnownSet(2639, _CASIA_INTERVAL, twin="casia4i", ground_truth=_CASIA_TRUTH),
     "casiat4": KnownSet(1000, _CASIA_THOUSAND, partly_labelled=True),
-    "iitd1": KnownSet(2240, _IITD, twin="iitd", ignored_folder="normalized_images"),
+    "iitd1": KnownSet(2240, _IITD, twin="iitd", ignored_folder="normalized_images", ground_truth=_IITD_TRUTH),
     "nice1": KnownSet(945, iris_value=0),
     "creye": KnownSet(1000, partly_labelled=True),
     "miche": KnownSet(1000, _MICHE, partly_labelled=True),
     # In neither paper
-    "oz": KnownSet(206, _OZ, iris_value=2),
-    "oz_rendered": KnownSet(445, iris_value=2),
+    "oz": KnownSet(206, _OZ, iris_value=2, ground_truth="the iris class of its authors' labels (melihoz/EYEDATASET)"),
+    "oz_rendered": KnownSet(445, iris_value=2, ground_truth="the iris class of rendered labels (melihoz/EYEDATASET)"),
 }
 
 
@@ -96,6 +111,12 @@ def recognise_naming(dataset_name: str, images: list[PurePath]) -> Naming | None
     known = KNOWN_SETS.get(dataset_name)
     candidates = (known.naming, *SUBJECT_NAMINGS) if known and known.naming else SUBJECT_NAMINGS
     return next((naming for naming in candidates if all(naming.fields(image) is not None for image in images)), None)
+
+
+def ground_truth_of(dataset_name: str) -> str:
+    """Where the true masks of a set, or of each part of a merged one, come from."""
+    parts = (KNOWN_SETS.get(name) for name in dataset_name.split("+"))
+    return "; ".join(dict.fromkeys(known.ground_truth if known else "the user's own" for known in parts))
 
 
 def family(dataset_name: str) -> str:

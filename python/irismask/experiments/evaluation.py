@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median
@@ -11,13 +11,15 @@ from statistics import fmean, median
 import numpy as np
 from numpy.typing import NDArray
 
+from irismask.data.catalogue import family, ground_truth_of
 from irismask.data.datasets import Sample
 from irismask.data.frames import Box, Size, filled_box
 from irismask.data.images import write_png
+from irismask.experiments import scoring
 from irismask.experiments.heldout import HeldOut
-from irismask.experiments.provenance import describe_model
+from irismask.experiments.provenance import describe_model, place_of_run
 from irismask.experiments.published import published_for
-from irismask.experiments.scoring import Summary, compare, summarise_scores, write_scores
+from irismask.experiments.scoring import Summary, compare, file_columns, summarise_scores, write_scores
 from irismask.files import write_json
 from irismask.inference.batch import name_outputs
 from irismask.inference.pictures import error_overlay, write_result
@@ -26,7 +28,7 @@ from irismask.inference.segmenter import Segmenter
 from irismask.inference.workers import map_images
 from irismask.metrics import Confusion, ErrorRanking
 
-SUMMARY, SCORES, OVERLAYS = "summary.json", "scores.csv", "overlays"
+SUMMARY, SCORES, OVERLAYS = scoring.SUMMARY, scoring.SCORES, "overlays"
 PAPER_FRAME = Size(480, 360)
 FIRST_PAPER_PROTOCOLS = ("holdout", "5fold")
 
@@ -37,6 +39,7 @@ class _Outcome:
     seconds: float
     ranking: ErrorRanking | None
     columns: Summary
+    in_colour: bool
 
 
 def evaluate(
@@ -45,6 +48,7 @@ def evaluate(
     folder: Path,
     *,
     protocol: str | None = None,
+    overlays: bool = True,
     on_image: Callable[[int, int], None] = lambda done, total: None,
 ) -> Summary:
     """Write masks, overlays and scores into `folder`.
@@ -58,19 +62,25 @@ def evaluate(
     ranking = ErrorRanking()
     with factory() as segmenter:
         model = describe_model(segmenter, held_out)
-        figures = published_for(model["net"], held_out.dataset, folds=bool(held_out.fold)) * held_out.is_comparable
-        figures = [figure for figure in figures if protocol in (None, figure.protocol)]
-        protocol = protocol or (figures[0].protocol if figures else None)
+        model["run"] = place_of_run(segmenter, folder)
+        protocol = protocol or _usual_protocol(model, held_out)
         frame = PAPER_FRAME if protocol in FIRST_PAPER_PROTOCOLS else None
         (folder / SUMMARY).unlink(missing_ok=True)  # Until the end, the folder holds a mixture.
-        with closing(map_images(partial(_score, folder, frame), items, segmenter, factory)) as scored:
+        with closing(map_images(partial(_score, folder, frame, overlays), items, segmenter, factory)) as scored:
             for task, outcome in zip(tasks, scored, strict=True):
                 if outcome.ranking:
                     ranking.merge(outcome.ranking)
-                outcomes[task.name.as_posix()] = _Outcome(outcome.confusion, outcome.seconds, None, outcome.columns)
+                outcomes[task.name.as_posix()] = replace(outcome, ranking=None)
                 on_image(len(outcomes), len(items))
     confusions = {name: outcome.confusion for name, outcome in outcomes.items()}
-    columns = {name: outcome.columns for name, outcome in outcomes.items()}
+    root = tasks[0].source.parents[len(tasks[0].name.parts) - 1]
+    columns = {
+        name: {**outcome.columns, **file_columns(output, sample.mask, sample.iris_value, root)}
+        for (name, outcome), (sample, output) in zip(outcomes.items(), items, strict=True)
+    }
+    # The contest's own split comes as a file.
+    is_comparable = protocol and (held_out.is_comparable or protocol == "contest")
+    figures = published_for(model["net"], held_out.dataset, protocol=protocol) if is_comparable else []
     summary = {
         **summarise_scores(confusions, frame),
         **_summarise_regions(list(columns.values())),
@@ -79,6 +89,9 @@ def evaluate(
         "published": {figure.metric: figure.mean for figure in figures},
         "protocol": protocol,
         "dataset": held_out.dataset,
+        "data_root": str(root.absolute()),
+        "spectrum": "vis" if fmean(outcome.in_colour for outcome in outcomes.values()) > 0.5 else "nir",
+        "ground_truth": ground_truth_of(held_out.dataset),
         "partial": held_out.partial,
         "split": held_out.rule,
         "fold": held_out.fold,
@@ -90,7 +103,18 @@ def evaluate(
     return summary
 
 
-def _score(folder: Path, frame: Size | None, segmenter: Segmenter, item: tuple[Sample, Path]) -> _Outcome:
+def _usual_protocol(model: Summary, held_out: HeldOut) -> str | None:
+    trained_on = {family(name) for name in (model["trained_on"] or held_out.dataset).split("+")}
+    tested_on = {family(name) for name in held_out.dataset.split("+")}
+    if trained_on != tested_on:
+        return None if trained_on & tested_on else "cross"
+    figures = published_for(model["net"], held_out.dataset, folds=bool(held_out.fold))
+    return figures[0].protocol if figures and held_out.is_comparable else None
+
+
+def _score(
+    folder: Path, frame: Size | None, overlays: bool, segmenter: Segmenter, item: tuple[Sample, Path]
+) -> _Outcome:
     sample, name = item
     image, truth = sample.read()
     if isinstance(segmenter, Detector):
@@ -102,11 +126,12 @@ def _score(folder: Path, frame: Size | None, segmenter: Segmenter, item: tuple[S
         ranking = ErrorRanking()
         ranking.add(result.uncertainty, result.mask != truth)
     write_result(folder, name, result, maps=result.uncertainty is not None)
-    write_png(folder / OVERLAYS / name, error_overlay(image, result.mask, truth))
+    if overlays:
+        write_png(folder / OVERLAYS / name, error_overlay(image, result.mask, truth))
     columns: Summary = {"subject": sample.subject, "part": sample.part}
     if result.region:
         columns |= _region_columns(result.region, result.mask, truth)
-    return _Outcome(compare(result.mask, truth, frame), seconds, ranking, columns)
+    return _Outcome(compare(result.mask, truth, frame), seconds, ranking, columns, image.ndim == 3)
 
 
 def _region_columns(region: Box, mask: NDArray[np.bool_], truth: NDArray[np.bool_]) -> Summary:

@@ -1,5 +1,8 @@
 """What a score must say about the model that earned it."""
 
+import os
+from pathlib import Path
+
 from irismask.classical import METHODS
 from irismask.experiments.departures import list_departures
 from irismask.experiments.heldout import HeldOut
@@ -11,6 +14,14 @@ from irismask.inference.region import RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 
 
+def place_of_run(segmenter: Segmenter, result: Path) -> str | None:
+    """The run that trained the model, as a path from the result's folder, so that the two can move together."""
+    inner = segmenter.inner if isinstance(segmenter, RegionSegmenter) else segmenter
+    if not isinstance(inner, NetSegmenter):
+        return None
+    return Path(os.path.relpath(inner.run.folder.resolve(), result.resolve())).as_posix()
+
+
 def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
     """Every kind of model gives the same keys."""
     if isinstance(segmenter, RegionSegmenter):
@@ -20,7 +31,7 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
         return {**inner, **seen, "detector": True, "departures": departures}
     if isinstance(segmenter, MethodSegmenter):
         return {
-            **dict.fromkeys(("trained_on", "size", "iterations", "statistics", "samples")),
+            **dict.fromkeys(("trained_on", "size", "iterations", "statistics", "samples", "seed")),
             "net": segmenter.name,
             "finished": True,
             "detector": False,
@@ -43,5 +54,6 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
         "engine": segmenter.engine.describe(),
         "statistics": statistics_of(run),
         "samples": segmenter.samples,
+        "seed": run.record.settings.seed,
         "departures": list_departures(run, segmenter.iteration),
     }

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.frames import Size, resize_mask
+from irismask.data.manifests import relative_name
 from irismask.data.masks import read_mask, read_prediction
 from irismask.data.predictions import Match, match_predictions
 from irismask.data.threads import map_in_threads
@@ -17,6 +18,7 @@ from irismask.files import write_csv
 from irismask.metrics import Confusion, summarise
 
 Summary = dict[str, Any]
+SUMMARY, SCORES = "summary.json", "scores.csv"
 
 
 def compare(predicted: NDArray[np.bool_], truth: NDArray[np.bool_], frame: Size | None) -> Confusion:
@@ -32,6 +34,11 @@ def summarise_scores(confusions: Mapping[str, Confusion], frame: Size | None) ->
         "frame": str(frame or "each image's own size"),
         "nice2_definition": "mean of the false positive rate and the false negative rate",
     }
+
+
+def file_columns(mask: PurePath, truth: Path, iris_value: int | None, root: Path) -> Summary:
+    """What a report needs to draw an image's errors: its mask's name in masks/, and its truth's from `root`."""
+    return {"mask": mask.as_posix(), "truth": relative_name(truth, root).as_posix(), "iris_value": iris_value}
 
 
 def write_scores(path: Path, confusions: Mapping[str, Confusion], more: Mapping[str, Summary] | None = None) -> None:

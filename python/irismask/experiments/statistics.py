@@ -1,0 +1,91 @@
+"""Means, pooling, paired t-tests, box plots and confidence intervals of scores."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr
+
+Values = NDArray[np.float64]
+ALPHA = 0.05
+RESAMPLES = 2000
+
+
+class Estimate(NamedTuple):
+    mean: float
+    deviation: float | None
+    """The sample standard deviation. One value has none."""
+    size: int
+
+
+class TTest(NamedTuple):
+    difference: float
+    t: float
+    p: float
+
+
+class BoxPlot(NamedTuple):
+    low: float
+    q1: float
+    median: float
+    q3: float
+    high: float
+    outliers: Values
+
+
+def mean_of(means: Sequence[float]) -> Estimate:
+    """Each set or fold counts once, whatever its size, as in the first paper's Tables 6, 7 and 10."""
+    return Estimate(fmean(means), stdev(means) if len(means) > 1 else None, len(means))
+
+
+def pool(parts: Sequence[Estimate]) -> Estimate:
+    """The mean and the deviation of all the parts' images together."""
+    size = sum(part.size for part in parts)
+    mean = sum(part.mean * part.size for part in parts) / size
+    squares = sum((part.size - 1) * (part.deviation or 0) ** 2 + part.size * (part.mean - mean) ** 2 for part in parts)
+    return Estimate(mean, math.sqrt(squares / (size - 1)) if size > 1 else None, size)
+
+
+def paired_t_test(first: Values, second: Values) -> TTest:
+    """Two-sided, on at least two pairs. Scores that are equal in every pair give t = 0 and p = 1."""
+    differences = first - second
+    mean, error = float(differences.mean()), float(differences.std(ddof=1)) / math.sqrt(len(differences))
+    t = mean / error if error else math.copysign(math.inf, mean) if mean else 0.0
+    return TTest(mean, t, float(2 * stdtr(len(differences) - 1, -abs(t))))
+
+
+def box_plot(values: Values) -> BoxPlot:
+    """Outliers lie more than 1.5 interquartile ranges outside the box. Whiskers end at the last other value."""
+    q1, median, q3 = map(float, np.percentile(values, (25, 50, 75)))
+    inside = (values >= q1 - 1.5 * (q3 - q1)) & (values <= q3 + 1.5 * (q3 - q1))
+    low, high = float(values[inside].min()), float(values[inside].max())
+    return BoxPlot(min(low, q1), q1, median, q3, max(high, q3), values[~inside])
+
+
+def resampled_means(values: Values, subjects: Sequence[str], *, seed: int = 0) -> Values | None:
+    """Means over images, of subjects drawn with replacement. A single subject gives none.
+
+    The draws depend only on the seed and the subjects, so two methods' means can be subtracted draw by draw.
+    """
+    names, groups = np.unique(subjects, return_inverse=True)
+    if len(names) < 2:
+        return None
+    sums, counts = np.bincount(groups, values), np.bincount(groups)
+    random = np.random.default_rng(seed)
+    # In slices, so that memory stays small for a large set.
+    draws = (random.integers(len(names), size=(100, len(names))) for _ in range(RESAMPLES // 100))
+    return np.concatenate([sums[draw].sum(axis=1) / counts[draw].sum(axis=1) for draw in draws])
+
+
+def central_interval(means: Values) -> tuple[float, float]:
+    low, high = np.quantile(means, (ALPHA / 2, 1 - ALPHA / 2))
+    return float(low), float(high)
+
+
+def subject_interval(values: Values, subjects: Sequence[str], *, seed: int = 0) -> tuple[float, float] | None:
+    """The 95% percentile bootstrap interval of the mean. A subject's images are alike, so they are drawn together."""
+    means = resampled_means(values, subjects, seed=seed)
+    return None if means is None else central_interval(means)
