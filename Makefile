@@ -79,10 +79,11 @@ prototxt: $(VENV)/.irismask ## Generate prototxt/ and solvers/ again
 	$(BIN)/python tools/write_prototxt.py
 
 # The oldest compiler's output loads in every later protobuf. It needs Python 3.12 or older.
-proto: ## Compile caffe.proto again
+proto: ## Compile caffe.proto and fork.proto again
 	$(PYTHON) -m venv $(VENV)/protoc
 	$(VENV)/protoc/bin/pip install --quiet grpcio-tools==1.62.3 setuptools
-	$(VENV)/protoc/bin/python -m grpc_tools.protoc -Ipython --python_out=python --pyi_out=python irismask/caffeio/caffe.proto
+	$(VENV)/protoc/bin/python -m grpc_tools.protoc -Ipython --python_out=python --pyi_out=python irismask/caffeio/caffe.proto \
+		irismask/caffeio/fork.proto
 
 $(VENV)/.irismask: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "irismask needs Python 3.10 or later. Name one with PYTHON=.")'

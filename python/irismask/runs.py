@@ -11,10 +11,10 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from irismask.caffeio.caffe_pb2 import SolverParameter
-from irismask.caffeio.prototxt import read_solver
-from irismask.caffeio.weights import Weights, all_finite, read_weights
+from irismask.caffeio.prototxt import read_net, read_solver
+from irismask.caffeio.weights import Weights, all_finite, ends_early, read_weights
 from irismask.errors import IrisMaskError, UsageError
-from irismask.files import write_bytes, write_json
+from irismask.files import write_bytes, write_json, writing
 from irismask.nets.builder import TRAINING_ONLY
 
 FORMAT_VERSION = 2
@@ -30,6 +30,8 @@ DETECTOR = "detector"
 LMDB = "train.lmdb"
 SPLIT = "split.csv"
 LOG = "train.log"
+RESULTS_LOCK = ".results.lock"
+"""Masks and scores have a lock of their own, so that a run can be evaluated while it trains."""
 SNAPSHOTS = "snapshots"
 ADVERSARY_SNAPSHOTS = "snapshots/discriminator"
 
@@ -54,6 +56,7 @@ class Settings:
     narrowing: int = 1
     detector: str | None = None
     """A digest of the detector whose regions it trains on."""
+    validate: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class DataRecord:
     train_subjects: list[str]
     fingerprint: str
     class_weights: list[float]
+    validation_images: int = 0
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,20 @@ class Stint:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Where an imported model came from. Its training is unknown, and the record's counts of it are 0."""
+
+    caffemodel: str
+    sha256: str
+    batch_norm: str
+    """`raw`, `finalised` or `none`."""
+    evidence: str
+    iris_class: int
+    dropout_ratios: dict[str, float]
+    """By the name of the input that takes the mask."""
+
+
 @dataclass
 class Record:
     settings: Settings
@@ -97,6 +115,7 @@ class Record:
     stints: list[Stint] = field(default_factory=list)
     finished_at: int | None = None
     statistics: str = "own"
+    imported: Origin | None = None
 
 
 class Checkpoint(NamedTuple):
@@ -124,6 +143,7 @@ class Run:
             stored["settings"] = Settings(**stored["settings"])
             stored["data"] = DataRecord(**stored["data"])
             stored["stints"] = [Stint(**stint) for stint in stored["stints"]]
+            stored["imported"] = Origin(**stored["imported"]) if stored.get("imported") else None
             return cls(folder, Record(**stored))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise IrisMaskError(f"{path} is damaged ({error}). Restore it from a copy.") from error
@@ -145,7 +165,8 @@ class Run:
 
     def is_last(self, iteration: int) -> bool:
         """Whether training ends there, by the record or else by the solver, which a user may have edited."""
-        return iteration >= (self.record.finished_at or self.solver().max_iter)
+        last = self.record.finished_at
+        return iteration >= (self.solver().max_iter if last is None else last)
 
     def snapshot_paths(self) -> list[Path]:
         """The caffemodels where the solver puts them, newest first."""
@@ -161,9 +182,10 @@ class Run:
         for path in self.snapshot_paths():
             try:
                 weights = read_weights(path)
-            except IrisMaskError:
+            except (IrisMaskError, FileNotFoundError):  # A training may prune it meanwhile.
                 continue
-            if all_finite(weights):
+            net = self.folder / TRAIN_NET
+            if all_finite(weights) and not (net.exists() and ends_early(weights, read_net(net, strict=False))):
                 yield Checkpoint(path, iteration_of(path), weights)
 
     def checkpoint(self, snapshot: Path | None = None) -> Checkpoint:
@@ -189,8 +211,9 @@ class Run:
         write_bytes(folder / DEPLOY_NET, (self.folder / DEPLOY_NET).read_bytes())
         Run(folder, replace(self.record, finished_at=iteration, data=replace(self.record.data, root=None))).save()
 
-    def keep_newest_snapshots(self, count: int) -> None:
-        for old in self.snapshot_paths()[count:]:
+    def keep_newest_snapshots(self, count: int, *, up_to: int) -> None:
+        """Snapshots after `up_to` do not count: the training went back because they are unusable."""
+        for old in [path for path in self.snapshot_paths() if iteration_of(path) <= up_to][count:]:
             for suffix in (".solverstate", ".caffemodel"):
                 for path in old.parent.rglob(f"*_iter_{iteration_of(old)}{suffix}"):
                     path.unlink()
@@ -218,10 +241,12 @@ def iteration_of(snapshot: Path) -> int:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other commands from changing a run. The system lifts the lock if this process dies."""
+def locked(folder: Path, name: str = ".lock") -> Iterator[None]:
+    """Keep out other commands that take the lock of this name. The system lifts it if this process dies."""
     try:
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(folder / name).acquire(timeout=0)
     except Timeout:
         raise IrisMaskError(f"Another irismask command is working on {folder}. Wait for it, or stop it.") from None
     with lock:

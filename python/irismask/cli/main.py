@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from irismask.cli import export, scores, segment, setup, training
+from irismask.cli import export, importing, scores, segment, setup, training
 from irismask.cli.console import warn
 from irismask.errors import IrisMaskError, UsageError
 
@@ -23,6 +23,7 @@ app.command()(training.prepare)
 app.command()(scores.evaluate)
 app.command()(training.finalise)
 app.command()(export.export)
+app.command("import")(importing.import_)
 app.command()(setup.setup_caffe)
 app.command()(setup.doctor)
 

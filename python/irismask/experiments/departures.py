@@ -3,9 +3,14 @@
 from irismask.data.frames import Size
 from irismask.experiments.run_files import edited_files
 from irismask.inference.deploy import statistics_of
-from irismask.nets.recipes import FCN, FIRST_PAPER, GAN, SECOND_PAPER, YOLO, Recipe, find_recipe
+from irismask.nets.fcn import TIMM_SKIP_RATE
+from irismask.nets.recipes import FCN, FIRST_PAPER, GAN, IMAGENET, SECOND_PAPER, YOLO, Recipe, find_recipe
 from irismask.runs import Run
 
+_IMPORTED = (
+    "Unknown: the model was imported, and so its training data, iterations and recipe are not on record. "
+    "It may have been trained on the test subjects."
+)
 _STATISTICS = {
     "own": "Batch norm uses each image's own statistics when predicting; SegNet's tutorial finalises them.",
     "finalised": "Batch norm uses statistics finalised on the training images, which the paper does not mention.",
@@ -16,6 +21,8 @@ _STATISTICS = {
 
 def list_departures(run: Run, iteration: int) -> list[str]:
     """The departures of the run's weights at `iteration`."""
+    if run.record.imported:
+        return [_IMPORTED, *(f"Edited after the import: {name}." for name in edited_files(run))]
     settings = run.record.settings
     recipe = find_recipe(settings.net, fine_tuning=bool(settings.first_weights))
     conditions = _of_any_net(run, recipe, iteration)
@@ -40,6 +47,7 @@ def _of_any_net(run: Run, recipe: Recipe, iteration: int) -> dict[str, bool]:
         f"The batch size is {settings.batch_size}, not {recipe.batch_size}.": settings.batch_size != recipe.batch_size,
         f"The layers have 1/{settings.narrowing} of their channels.": settings.narrowing > 1,
         f"Started from {start or 'random weights'}.": start != recipe.first_weights,
+        f"Held {data.validation_images:,} images out of training, to validate on.": settings.validate,
         f"The copy of {settings.dataset} is partial.": data.partial,
         "The split is by image, so a subject can be on both sides.": not (data.by_subject or "+" in settings.dataset),
         f"Edited after they were generated: {', '.join(edited)}.": bool(edited),
@@ -66,6 +74,8 @@ def _of_second_paper(run: Run, recipe: Recipe) -> dict[str, bool]:
         "The split is by subject, and the paper's by image.": run.record.data.by_subject,
         "No detector chooses the region to segment.": not (settings.detector or is_yolo),
         f"Images are resized to {settings.size}; the paper's FCN takes each at its own size.": is_fcn,
+        f"The two skip scores learn at {TIMM_SKIP_RATE} times the rate, to suit the scale of timm's weights.": is_fcn
+        and settings.first_weights in (IMAGENET, None),
         "Gradients are clipped before the weight decay is added, not after.": is_fcn,
         "On Caffe, the discriminator's step sees another draw of dropout than the generator's.": is_gan and on_caffe,
         "Batch norm does not use each image's own statistics.": is_gan and statistics_of(run) != "own",

@@ -21,12 +21,15 @@ def place_of_run(segmenter: Segmenter, result: Path) -> str | None:
         return None
     return Path(os.path.relpath(inner.run.folder.resolve(), result.resolve())).as_posix()
 
+_UNKNOWN_OF_IMPORTS = ("trained_on", "iterations", "subjects_seen_in_training", "images_seen_in_training")
+
 
 def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
     """Every kind of model gives the same keys."""
     if isinstance(segmenter, RegionSegmenter):
         inner, detector = describe_model(segmenter.inner, held_out), describe_model(segmenter.detector, held_out)
-        seen = {key: max(inner[key], detector[key]) for key in inner if key.endswith("_seen_in_training")}
+        counts = {key: (inner[key], detector[key]) for key in inner if key.endswith("_seen_in_training")}
+        seen = {key: None if None in pair else max(pair) for key, pair in counts.items()}
         departures = [*inner["departures"], *(f"Detector: {departure}" for departure in detector["departures"])]
         return {**inner, **seen, "detector": True, "departures": departures}
     if isinstance(segmenter, MethodSegmenter):
@@ -56,4 +59,5 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
         "samples": segmenter.samples,
         "seed": run.record.settings.seed,
         "departures": list_departures(run, segmenter.iteration),
+        **(dict.fromkeys(_UNKNOWN_OF_IMPORTS) if run.record.imported else {}),
     }

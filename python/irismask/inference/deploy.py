@@ -32,6 +32,7 @@ class Deployment:
             raise IrisMaskError(f"{deploy} needs an Input layer with the top `{IMAGE_INPUT}`, of shape 1×3×H×W.")
         trained = read_net(training, strict=False).layer if shapes and training.exists() else []
         ratios = {mask_input(layer.name): layer.dropout_param.dropout_ratio for layer in trained}
+        ratios |= run.record.imported.dropout_ratios if run.record.imported else {}
         dropouts = {name: Dropout(shape, ratios.get(name, DROPOUT_RATIO)) for name, shape in shapes.items()}
         return cls(Size(image[3], image[2]), dropouts)
 
@@ -41,7 +42,8 @@ def statistics_of(run: Run) -> str:
     layers = read_net(run.folder / DEPLOY_NET, strict=False).layer
     settings = [layer.batch_norm_param for layer in layers if layer.type == "BatchNorm"]
     if not settings:
-        return "none"
+        # An import's finalised statistics are part of its Scale layers.
+        return "finalised" if run.record.statistics == "finalised" else "none"
     if not any(each.use_global_stats or not each.HasField("use_global_stats") for each in settings):
         return "own"
     return "finalised" if run.record.statistics == "finalised" else "stored"

@@ -84,10 +84,10 @@ def find_run(model: ModelName) -> tuple[Run, Path | None]:
 
 
 def _usual_engine(run: Run) -> str:
-    """The engine that trained a run. For `lite` and the bundled models, the fastest that is installed."""
+    """The engine that trained a run. For `lite`, bundled and imported models, the fastest that is installed."""
     if run.record.settings.net == LITE.name:
         fastest_first = ("onnx", "torch")
-    elif run.folder.parent == BUNDLED:
+    elif run.folder.parent == BUNDLED or run.record.imported:
         fastest_first = ("torch", "onnx")
     else:
         return run.engine

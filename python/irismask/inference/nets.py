@@ -16,7 +16,7 @@ from irismask.inference.montecarlo import IRIS_CLASS, sample_iris
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
 from irismask.nets.builder import IMAGE_INPUT
-from irismask.nets.recipes import find_recipe
+from irismask.nets.recipes import Recipe, find_recipe
 from irismask.runs import DEPLOY_NET, Run
 
 _MOST_BYTES_FOR_WORKERS = 8_000_000
@@ -29,7 +29,7 @@ class NetSegmenter(Segmenter):
     def __init__(
         self, run: Run, engine: Engine, *, snapshot: Path | None = None, samples: int | None = None, seed: int = 0
     ) -> None:
-        usual_samples = find_recipe(run.record.settings.net).samples
+        usual_samples = Recipe.samples if run.record.imported else find_recipe(run.record.settings.net).samples
         samples = usual_samples if samples is None else samples
         if samples < 1 or seed < 0:
             raise UsageError(f"samples must be 1 or more and seed 0 or more, not {samples} and {seed}.")
@@ -60,7 +60,7 @@ class NetSegmenter(Segmenter):
         return Result(image, probability > 0.5, probability, uncertainty)
 
     def mismatch(self, image: NDArray[np.uint8]) -> str:
-        is_other_spectrum = image.ndim == 3 and not self.run.record.data.colour
+        is_other_spectrum = image.ndim == 3 and not (self.run.record.data.colour or self.run.record.imported)
         return "a colour image, but the model was trained on grey ones" if is_other_spectrum else ""
 
     def close(self) -> None:
