@@ -15,6 +15,16 @@ IRIS_VALUE =
 SEED =
 # bezerra: the second paper's split and detector.
 PROTOCOL =
+# For `make reproduce`; see docs/reproduce.md. The first three are comma-separated, and empty for all.
+METHODS =
+DATASETS =
+PROTOCOLS =
+SHARE =
+NARROW =
+BATCH =
+WORKERS =
+SCHEDULER =
+DRY_RUN =
 # Any further options of the command, as you would type them.
 ARGS =
 
@@ -38,7 +48,7 @@ RUN_OPTIONS = $(strip $(call quote,$(NET)) $(call quote,$(DATASET)) $(call optio
 WHICH_RUN = $(if $(OUT),$(call quote,$(OUT)),$(call option,net,$(NET)) $(call option,dataset,$(DATASET)) $(call option,fold,$(FOLD)) \
 	$(call option,protocol,$(PROTOCOL)))
 
-.PHONY: help demo test setup train evaluate prepare bench lite prototxt proto
+.PHONY: help demo test setup train evaluate prepare reproduce bench lite prototxt proto
 .NOTPARALLEL:
 
 help:
@@ -68,6 +78,16 @@ evaluate: $(if $(ENGINE),$(ENGINE_SETUP),$(VENV)/.irismask) ## Score a run: NET=
 prepare: $(ENGINE_SETUP) ## Write the LMDB, nets and solver, and print the `caffe train` line
 	@$(IRISMASK) prepare $(RUN_OPTIONS) $(ARGS)
 
+# NET and DATASET have defaults for the other targets, so here they count only when they are typed.
+typed = $(if $(filter command line,$(origin $1)),$($1))
+reproduce: $(ENGINE_SETUP) $(if $(SCHEDULER),$(VENV)/.cluster) ## Both papers' experiments, and a report: DATA= METHODS= DATASETS= PROTOCOLS= SHARE= DRY_RUN=1
+	@$(IRISMASK) reproduce $(strip $(call option,data,$(DATA)) $(call option,out,$(OUT)) $(call option,engine,$(ENGINE)) \
+		$(call option,method,$(or $(METHODS),$(call typed,NET))) $(call option,dataset,$(or $(DATASETS),$(call typed,DATASET))) \
+		$(call option,protocol,$(or $(PROTOCOLS),$(PROTOCOL))) $(call option,share,$(SHARE)) $(call option,iterations,$(ITER)) \
+		$(call option,size,$(SIZE)) $(call option,narrow,$(NARROW)) $(call option,batch-size,$(BATCH)) \
+		$(call option,seed,$(SEED)) $(call option,workers,$(WORKERS)) $(call option,scheduler,$(SCHEDULER)) \
+		$(if $(filter-out 0,$(DRY_RUN)),--dry-run)) $(ARGS)
+
 bench: setup $(VENV)/.torch ## Time the engines and the models: SIZE=
 	$(BIN)/python tools/bench.py $(call option,size,$(SIZE)) $(ARGS)
 
@@ -93,6 +113,10 @@ $(VENV)/.irismask: pyproject.toml
 
 $(VENV)/.torch: $(VENV)/.irismask
 	$(BIN)/python -c 'import torch' 2>/dev/null || $(INSTALL) $(TORCH)
+	@touch $@
+
+$(VENV)/.cluster: $(VENV)/.irismask
+	$(BIN)/python -c 'import distributed' 2>/dev/null || $(INSTALL) --editable '.[cluster]'
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.irismask

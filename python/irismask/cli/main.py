@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from irismask.cli import export, importing, scores, segment, setup, training
+from irismask.cli import export, importing, reproduce, scores, segment, setup, training
 from irismask.cli.console import warn
 from irismask.errors import IrisMaskError, UsageError
 
@@ -22,6 +22,7 @@ app.command()(training.finetune)
 app.command()(training.prepare)
 app.command()(scores.evaluate)
 app.command()(training.finalise)
+app.command()(reproduce.reproduce)
 app.command()(export.export)
 app.command("import")(importing.import_)
 app.command()(setup.setup_caffe)

@@ -1,6 +1,7 @@
 """The command that makes masks."""
 
 from collections import Counter
+from contextlib import AbstractContextManager, closing, nullcontext
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,14 @@ import typer
 
 from irismask.cli import options
 from irismask.cli.console import meter, say, warn
-from irismask.inference.defaults import DEFAULT_MODEL
+from irismask.errors import UsageError
+from irismask.inference.defaults import DEFAULT_MODEL, NONE
+from irismask.inference.executor import Executor
+
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers see the same files as this machine."),
+]
 
 
 class Recogniser(str, Enum):
@@ -40,17 +48,22 @@ def segment(
         int | None,
         typer.Option(min=1, help="Processes, for a model that gains from them. By default, up to one a core."),
     ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Write an iris mask and its circles for each image. Exits with 1 if some files could not be read."""
     from irismask.inference.batch import UNREADABLE, Extras, Row, plan, segment_files
     from irismask.inference.folder import RESULTS
 
+    if scheduler:
+        if workers:
+            raise UsageError("Give --workers or --scheduler, not both.")
+        model, detector = _as_seen_from_anywhere(model), detector and _as_seen_from_anywhere(detector)
     factory = options.model_factory(model, engine, samples, detector, pupil_radius, iris_radius, seed)
     exports = tuple(dict.fromkeys(recogniser.value for recogniser in export or ()))
     job = plan(paths, out, Extras(maps=maps, unrolled=unrolled, overlays=overlays, quality=quality, exports=exports))
     statuses: Counter[str] = Counter()
     notes: Counter[str] = Counter()
-    with meter("Segmenting") as show:
+    with _connected(scheduler) as cluster, meter("Segmenting") as show:
 
         def on_row(row: Row) -> None:
             statuses[row.status] += 1
@@ -60,8 +73,25 @@ def segment(
                 notes[row.note] += 1
             show(statuses.total(), len(job.tasks))
 
-        segment_files(factory, job, workers=workers, on_row=on_row)
+        segment_files(factory, job, workers=workers, executor=cluster, on_row=on_row)
     for note, count in notes.items():
         warn(f"{count:,} of {len(job.tasks):,}: {note}.")
     say(f"{', '.join(f'{count:,} {status}' for status, count in statuses.items())}. See {out / RESULTS}")
     raise typer.Exit(1 if statuses[UNREADABLE] else 0)
+
+
+def _connected(scheduler: str | None) -> AbstractContextManager[Executor | None]:
+    if not scheduler:
+        return nullcontext()
+    from irismask.inference.cluster import Cluster
+
+    return closing(Cluster(scheduler, say))
+
+
+def _as_seen_from_anywhere(model: str) -> str:
+    """A cluster's workers have working directories of their own."""
+    from irismask.classical import METHODS
+    from irismask.inference.models import bundled_models
+
+    path = Path(model).expanduser()
+    return str(path.absolute()) if path.exists() and model not in (NONE, *METHODS, *bundled_models()) else model

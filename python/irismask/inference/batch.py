@@ -12,6 +12,7 @@ import numpy as np
 
 from irismask.data.images import find_images, read_image
 from irismask.errors import IrisMaskError, UsageError
+from irismask.inference.executor import Executor
 from irismask.inference.exports import export
 from irismask.inference.folder import RESULTS, OutputFolder, Task
 from irismask.inference.pictures import MASKS, OVERLAYS, UNROLLED, UNROLLED_MASKS, encode, pictures_of
@@ -91,15 +92,22 @@ def plan(inputs: Sequence[Path], out: Path, extras: Extras) -> Plan:
 
 
 def segment_files(
-    factory: Callable[[], Segmenter], job: Plan, *, workers: int | None = None, on_row: Callable[[Row], None]
+    factory: Callable[[], Segmenter],
+    job: Plan,
+    *,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    on_row: Callable[[Row], None],
 ) -> None:
     """Add each task's files to the folder, and its row to results.csv. An unreadable file's row says why.
 
     Only this process writes, so that whenever it stops, the files and the table agree.
     """
-    with factory() as segmenter:
+    with factory() as segmenter, job.folder.held():
         job.folder.claim(segmenter.identity, job.tasks)
-        outcomes = map_images(partial(_segment_file, job.extras), job.tasks, segmenter, factory, workers=workers)
+        outcomes = map_images(
+            partial(_segment_file, job.extras), job.tasks, segmenter, factory, workers=workers, executor=executor
+        )
         with adding_rows(job.folder.path / RESULTS, job.extras.columns) as add_row, closing(outcomes):
 
             def keep(task: Task, row: Row, files: Mapping[str, bytes]) -> None:

@@ -1,4 +1,4 @@
-"""The processes behind `workers.map_images`.
+"""The executor that uses this machine's processes.
 
 Each has a pipe of its own and ends when that closes, so none outlives its parent, however the parent ends.
 """
@@ -8,98 +8,117 @@ import os
 import pickle
 import signal
 import threading
-import traceback
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 
-from irismask.errors import IrisMaskError
-from irismask.inference.segmenter import Segmenter
+from irismask.inference.executor import Call, Reply, WorkerDied, attempt
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-_QUEUED_FOR_EACH, _AHEAD_FOR_EACH = 3, 6
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-class _Reply(NamedTuple):
-    outcome: Any = None
-    error: Exception | None = None
+class _Order(NamedTuple):
+    ticket: int
+    call: Call
+    on_gpu: bool
 
 
 class _Worker:
-    def __init__(self) -> None:
-        # A fork would inherit the engine's thread pools without their threads.
-        context = multiprocessing.get_context("spawn")
-        self.pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
-        self._process.start()
-        far_end.close()
-        self.queued: deque[int] = deque()
+    """Its process starts with its first order, and again after a death."""
 
-    def send(self, message: object) -> None:
+    def __init__(self, threads: int, gpu: str | None) -> None:
+        """`gpu` is empty for none, and None for whichever this process sees."""
+        self._environment = dict.fromkeys(_THREAD_COUNTS, str(threads))
+        if gpu is not None:
+            self._environment["CUDA_VISIBLE_DEVICES"] = gpu
+        self._process: multiprocessing.process.BaseProcess | None = None
+        self.may_use_gpu = gpu != ""
+        self.orders: deque[_Order] = deque()
+
+    def give(self, order: _Order) -> None:
+        if self._process is None:
+            self._start()
+        self.orders.append(order)
         with suppress(ConnectionError):  # `receive` reports a dead worker, after the replies that it left.
-            self.pipe.send(message)
+            self.pipe.send(order.call)
 
-    def receive(self, item: object) -> _Reply:
+    def receive(self) -> tuple[int, Reply]:
+        assert self._process
+        ticket = self.orders.popleft().ticket
         try:
-            reply: _Reply = self.pipe.recv()
+            return ticket, self.pipe.recv()
         except (EOFError, OSError):
             self._process.join(timeout=5)
             code = self._process.exitcode or 0
-            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-            advice = "If memory ran out, use fewer workers."
-            return _Reply(error=IrisMaskError(f"A worker process died ({cause}) at {item!s:.300}. {advice}"))
-        return reply
+        self.stop()
+        for _ in range(len(self.orders)):
+            self.give(self.orders.popleft())
+        return ticket, Reply(error=WorkerDied(signal.strsignal(-code) if code < 0 else f"exit status {code}"))
 
     def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
-        self.pipe.close()
+        if self._process:
+            self._process.kill()
+            self._process.join()
+            self.pipe.close()
+            self._process = None
+
+    def _start(self) -> None:
+        # A fork would inherit the engine's thread pools without their threads.
+        context = multiprocessing.get_context("spawn")
+        self.pipe, far_end = context.Pipe()
+        process = context.Process(target=_serve, args=(far_end,), daemon=True)
+        with _inherited(self._environment):
+            process.start()
+            self._process = process
+        far_end.close()
 
 
-def map_in_processes(
-    function: Callable[[Segmenter, Any], Any], items: Sequence[Any], factory: Callable[[], Segmenter], count: int
-) -> Iterator[Any]:
-    with ExitStack() as stack:
-        workers = []
-        with _inherited_by_workers():
-            for _ in range(count):
-                workers.append(_Worker())
-                stack.callback(workers[-1].stop)
-        for worker in workers:
-            worker.send((function, factory))
-        replies: dict[int, _Reply] = {}
-        sent = 0
-        for turn in range(len(items)):
-            while turn not in replies:
-                while sent < min(len(items), turn + _AHEAD_FOR_EACH * count):
-                    idlest = min(workers, key=lambda worker: len(worker.queued))
-                    if len(idlest.queued) >= _QUEUED_FOR_EACH:
-                        break
-                    idlest.send(items[sent])
-                    idlest.queued.append(sent)
-                    sent += 1
-                ready = wait([worker.pipe for worker in workers if worker.queued])
-                for worker in workers:
-                    if worker.pipe in ready:
-                        number = worker.queued.popleft()
-                        replies[number] = worker.receive(items[number])
-            outcome, error = replies.pop(turn)
-            if error is not None:
-                raise error
-            yield outcome
+class Pool:
+    calls_cost_little = True
+
+    def __init__(self, count: int, *, threads: int = 1, gpus: Sequence[str] = (), depth: int = 1) -> None:
+        """The first workers get one of `gpus` each. A worker holds `depth` calls, so that short ones leave no gap."""
+        devices = [*gpus, *["" if gpus else None] * count]
+        self._workers = [_Worker(threads, device) for device in devices[:count]]
+        self._depth = depth
+        self._waiting: list[_Order] = []
+
+    def slots(self, *, on_gpu: bool = False) -> int:
+        return sum(worker.may_use_gpu or not on_gpu for worker in self._workers)
+
+    def submit(self, ticket: int, call: Call, *, on_gpu: bool = False) -> None:
+        self._waiting.append(_Order(ticket, call, on_gpu))
+
+    def collect(self) -> tuple[int, Reply]:
+        self._waiting = [order for order in self._waiting if not self._hand_out(order)]
+        busy = [worker for worker in self._workers if worker.orders]
+        ready = wait([worker.pipe for worker in busy])
+        return min((each for each in busy if each.pipe in ready), key=lambda each: each.orders[0].ticket).receive()
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.stop()
+
+    def _hand_out(self, order: _Order) -> bool:
+        able = [worker for worker in self._workers if worker.may_use_gpu or not order.on_gpu]
+        idlest = min(able, key=lambda worker: (len(worker.orders), worker.may_use_gpu))
+        if has_room := len(idlest.orders) < self._depth:
+            idlest.give(order)
+        return has_room
 
 
 @contextmanager
-def _inherited_by_workers() -> Iterator[None]:
+def _inherited(environment: Mapping[str, str]) -> Iterator[None]:
     """Libraries count their threads on import, and Ctrl-C during an import would print a traceback for each worker."""
     with ExitStack() as stack:
-        for name, value in _ONE_THREAD.items():
+        for name, value in environment.items():
             if name in os.environ:
                 stack.callback(os.environ.update, {name: os.environ[name]})
             else:
@@ -114,38 +133,24 @@ def _inherited_by_workers() -> Iterator[None]:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(signal, "pthread_sigmask"):  # Caffe would inherit the block, and SIGINT is how it is told to stop.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     cv2.setNumThreads(1)
     inbox: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(pipe, inbox), daemon=True).start()
-    job, segmenter = inbox.get(), None
     while True:
-        item = inbox.get()
-        try:
-            if segmenter is None:
-                function, factory = pickle.loads(job)
-                segmenter = factory()
-            reply = pickle.dumps(_Reply(function(segmenter, pickle.loads(item))))
-        except Exception as error:
-            reply = pickle.dumps(_Reply(error=_portable(error)))
+        reply = attempt(partial(_answer, inbox.get()))
         with suppress(OSError):
-            pipe.send_bytes(reply)
+            pipe.send_bytes(reply.outcome or pickle.dumps(reply))
+
+
+def _answer(call: bytes) -> bytes:
+    return pickle.dumps(Reply(pickle.loads(call)()))
 
 
 def _listen(pipe: Connection, inbox: SimpleQueue[bytes]) -> None:
-    """Always reading, so that neither end can block the other, and the parent's end is noticed in mid-image."""
+    """Always reading, so that neither end can block the other, and the parent's end is noticed in mid-call."""
     with suppress(EOFError, OSError):
         while True:
             inbox.put(pipe.recv_bytes())
     os._exit(0)
-
-
-def _portable(error: Exception) -> Exception:
-    """The error as the parent can raise it. Pickling drops the traceback, which a note keeps."""
-    origin = f"In a worker process:\n{traceback.format_exc()}"
-    try:
-        copy: Exception = pickle.loads(pickle.dumps(error))
-    except Exception:
-        return RuntimeError(origin)
-    if not isinstance(error, IrisMaskError):
-        vars(copy).setdefault("__notes__", []).append(origin)
-    return copy

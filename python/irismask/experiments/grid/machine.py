@@ -1,0 +1,32 @@
+"""Sharing this machine among a grid's jobs."""
+
+import os
+import subprocess
+from itertools import takewhile
+
+from irismask.engines import load_trainer
+from irismask.inference.pool import Pool
+from irismask.inference.workers import usable_cores
+
+_BYTES_FOR_A_TRAINING = 6 << 30
+
+
+def local_pool(engine: str | None, workers: int | None) -> Pool:
+    """By default a worker for each GPU that the engine can use, or else for each core that memory allows."""
+    gpus = visible_gpus() if engine else []
+    if engine and gpus and "CPU" in load_trainer(engine).describe():
+        gpus = []
+    cores = usable_cores()
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 0
+    count = workers or len(gpus) or max(1, min(cores, memory // _BYTES_FOR_A_TRAINING))
+    return Pool(count, threads=max(1, cores // count), gpus=gpus)
+
+
+def visible_gpus() -> list[str]:
+    if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return list(takewhile(lambda name: name and not name.startswith("-"), map(str.strip, listed.split(","))))
+    try:
+        command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    except (OSError, subprocess.CalledProcessError):
+        return []

@@ -1,0 +1,96 @@
+"""What a worker does for a job. Any job can be cut short and given out again."""
+
+import shutil
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+
+from irismask.data.datasets import Dataset, check_dataset
+from irismask.data.splits import Split
+from irismask.engines import load_trainer
+from irismask.experiments import evaluation, training
+from irismask.experiments.grid.jobs import CHECKED, Check, Job, Scoring, Training, holds_finished
+from irismask.experiments.grid.sets import Division, spread
+from irismask.experiments.heldout import HeldOut
+from irismask.experiments.prepare import prepare
+from irismask.experiments.request import Request
+from irismask.files import write_bytes
+from irismask.inference.models import load
+from irismask.runs import Run
+
+ONE_AT_A_TIME = threading.Lock()
+"""The engines' settings belong to the process, and a Dask worker may have several threads."""
+
+_PAIRS_CHECKED_AGAIN = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class _PlannedRequest(Request):
+    """Its set was paired and divided by the plan, and read through by a `Check`."""
+
+    division: Division
+
+    def load(self) -> tuple[Dataset, Split]:
+        # `prepare` checks the dataset's samples, and trains on the split's.
+        dataset = self.division.source.dataset
+        few = spread(dataset.samples, _PAIRS_CHECKED_AGAIN)
+        full_count = dataset.full_count if dataset.partial else None
+        return replace(dataset, samples=few, full_count=full_count), self.division.split
+
+
+def work(job: Job, folder: Path, upstream: Path | None) -> None:
+    source = job.source if isinstance(job, Check) else job.division.source
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # A cluster's worker may still be at this job for a command that was killed.
+    with ONE_AT_A_TIME, FileLock(folder.with_name(f".{folder.name}.lock")):
+        if holds_finished(job, folder):
+            return
+        source.require_unchanged()
+        if isinstance(job, Check):
+            check_dataset(source.dataset)
+            write_bytes(folder / CHECKED, b"")
+            return
+        if isinstance(job, Training):
+            training.train(prepare_run(job, folder, upstream), load_trainer(job.engine), lambda *_: None, lambda: False)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
+            score(job, folder, upstream)
+        try:
+            source.require_unchanged()
+        except Exception:
+            shutil.rmtree(folder)  # Its name stands for data that it was not made from.
+            raise
+
+
+def prepare_run(job: Training, folder: Path, detector: Path | None) -> Run:
+    division = job.division
+    return prepare(
+        _PlannedRequest(
+            **job.arguments,
+            dataset=division.source.text,
+            division=division,
+            fold=division.fold,
+            detector=str(detector) if detector else None,
+            out=folder,
+        )
+    )
+
+
+def score(job: Scoring, folder: Path, run: Path | None, on_image: Callable[..., None] = lambda *_: None) -> None:
+    dataset, split = job.division.source.dataset, job.division.split
+    held_out = HeldOut(
+        dataset=dataset.name,
+        root=dataset.root,
+        samples=split.test,
+        rule=split.rule,
+        by_subject=split.by_subject,
+        partial=dataset.partial,
+        fold=job.division.fold,
+        is_comparable=dataset.known,
+    )
+    factory = partial(load, run or job.method, job.upstream.engine if job.upstream else None)
+    evaluation.evaluate(factory, held_out, folder, protocol=job.protocol, overlays=False, on_image=on_image)
