@@ -67,7 +67,9 @@ class Look:
         patches: list[Patch] = []
         for patch in sorted((self._patch(Box(*box)) for box in boxes), key=lambda patch: -patch.evidence):
             for place, other in enumerate(patches):
-                if abs(other.centre - patch.centre) < 1.5 * other.diameter and patch.evidence > 0.1 * other.evidence:
+                # Two equal halves lie a pupil apart, which is more than their own size.
+                likeness = patch.evidence / other.evidence
+                if likeness > 0.1 and abs(other.centre - patch.centre) < (1.3 + 1.5 * likeness) * other.diameter:
                     patches[place] = other.joined(patch)
                     break
             else:

@@ -8,6 +8,8 @@ from irismask.nets.segnet import CLASSES, VGG_STAGES
 MEAN = (103.939, 116.779, 123.68)
 """ImageNet's blue, green and red."""
 IGNORED_LABEL = 255
+TIMM_SKIP_RATE = 50
+"""Adam's steps do not grow with the features. timm's are so small that the skips would hardly learn at 1e-5."""
 
 
 def vgg(net: NetBuilder, image: Blob) -> dict[str, Blob]:
@@ -29,7 +31,9 @@ def vgg(net: NetBuilder, image: Blob) -> dict[str, Blob]:
     return {**features, "fc7": x}
 
 
-def fcn(net: NetBuilder, image: Blob) -> Blob:
+def fcn(net: NetBuilder, image: Blob, *, skip_rate: float = 1) -> Blob:
+    """`skip_rate` multiplies the learning rate of the two skips' kernels."""
+
     def score(name: str, x: Blob, deviation: float) -> Blob:
         filler = {"type": "gaussian", "std": deviation}
         return net.conv(name, x, channels=CLASSES, kernel=1, filler=filler, bias=NO_DECAY)
@@ -44,6 +48,7 @@ def fcn(net: NetBuilder, image: Blob) -> Blob:
     x = score("score_fr", features["fc7"], sqrt(2 / features["fc7"].channels))
     for name, pool in (("upscore2", "pool4"), ("upscore4", "pool3")):
         skip = score(f"score_{pool}", features[pool], 1e-4)
+        net.message.layer[-1].param[0].lr_mult = skip_rate
         x = net.add(f"fuse_{pool}", upscore(name, x, 2, like=skip), skip)
     return upscore("upscore32", x, 8, like=image)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from irismask.errors import UsageError
 from irismask.nets import fcn, gan, lite, segnet, yolo
@@ -68,7 +69,7 @@ FCN = Recipe(
     name="fcn",
     title="FCN",
     paper=SECOND_PAPER,
-    layers=fcn.fcn,
+    layers=partial(fcn.fcn, skip_rate=fcn.TIMM_SKIP_RATE),
     loss=lambda net, scores, label, _: fcn.loss(net, scores, label),
     solver={**_ADAM, "base_lr": 1e-5, "delta": 1e-5, "weight_decay": 5e-4, "clip_gradients": 1},
     iterations=32_000,
@@ -160,6 +161,8 @@ def find_recipe(
         raise UsageError(f"There is no net named {name!r}. Choose one of: {', '.join(RECIPES)}.")
     if fine_tuning and recipe is LITE:
         recipe = replace(recipe, solver={**recipe.solver, "base_lr": 5e-4}, iterations=1000)
+    if fine_tuning and recipe is FCN:
+        recipe = replace(recipe, layers=fcn.fcn)
     if last_batch_norm:
         if recipe.layers is not segnet.original:
             raise UsageError(f"--last-batch-norm is for the net `original`. Leave it out for {recipe.name}.")
