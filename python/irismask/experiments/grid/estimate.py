@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -23,7 +22,7 @@ from irismask.files import digest, write_json
 from irismask.inference.defaults import NONE
 from irismask.inference.executor import Executor
 from irismask.nets.recipes import YOLO
-from irismask.runs import RECORD, Run
+from irismask.runs import SNAPSHOTS, iteration_of
 
 _IMAGES, _MOST_STEPS, _LEAST_STEPS, _ENOUGH_SECONDS, _LARGEST_BATCH = 6, 12, 3, 2, 16
 
@@ -96,7 +95,7 @@ def _seconds_of(job: Training | Scoring, store: Store, costs: dict[str, Costs]) 
     if isinstance(job, Scoring):
         return own.loading + len(split.test) * (own.scoring + detecting)
     folder = store.folder_of(job)
-    done = Run.open(folder).newest_iteration() if folder and (folder / RECORD).exists() else 0
+    done = max(map(iteration_of, (folder / SNAPSHOTS).glob("*.caffemodel")), default=0) if folder else 0
     steps = int(job.arguments["iterations"]) - done
     return own.starting + len(split.train) * (own.reading + detecting) + steps * own.step
 
@@ -125,15 +124,14 @@ def _try(job: Training | Scoring, scratch: Path) -> Costs:
 def _try_training(job: Training, folder: Path) -> tuple[float, float]:
     batch_size = int(job.arguments["batch_size"])
     shortened = {"iterations": _MOST_STEPS, "batch_size": min(batch_size, _LARGEST_BATCH), "weights": NONE}
-    # A worker imports these once, not for each job.
-    engine = load_trainer(job.engine)
-    import_module("matplotlib.figure")
+    engine = load_trainer(job.engine)  # Not timed, as a worker imports it only once.
     start, clock = time.perf_counter(), list[float]()
     training.train(
         prepare_run(replace(job, arguments=job.arguments | shortened), folder, None),
         engine,
         lambda *_: clock.append(time.perf_counter()),
         lambda: len(clock) >= _LEAST_STEPS and clock[-1] - clock[0] > _ENOUGH_SECONDS,
+        monitored=False,
     )
     step = _usual_gap(clock)
     return step * max(batch_size / _LARGEST_BATCH, 1), max(time.perf_counter() - start - step * len(clock), 0)

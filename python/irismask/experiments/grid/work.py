@@ -55,7 +55,9 @@ def work(job: Job, folder: Path, upstream: Path | None) -> None:
             write_bytes(folder / CHECKED, b"")
             return
         if isinstance(job, Training):
-            training.train(prepare_run(job, folder, upstream), load_trainer(job.engine), lambda *_: None, lambda: False)
+            engine = load_trainer(job.engine)
+            # The report draws the losses, and scores only the last weights.
+            training.train(prepare_run(job, folder, upstream), engine, lambda *_: None, lambda: False, monitored=False)
         else:
             shutil.rmtree(folder, ignore_errors=True)
             score(job, folder, upstream)
