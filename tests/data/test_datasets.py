@@ -24,6 +24,7 @@ NAMED_FILES = [
     ("creye", "images/any.jpg", "masks/any.png", None),
     ("nice1", "images/any.tiff", "masks/any.bmp", None),
     ("oz", "images/r0.jpg", "masks/r0.png", None),
+    ("oz_rendered", "images/100.jpg", "masks/100.png", None),
 ]
 
 
@@ -39,7 +40,7 @@ def test_every_known_set_has_a_case():
 def test_known_sets_are_paired_by_their_own_rules(tmp_path, make_files, name, image, mask, subject):
     root = make_files(tmp_path / name, image, mask)
     dataset = load_dataset(name, tmp_path)
-    assert dataset.samples == (Sample(root / image, root / mask, subject),)
+    assert dataset.samples == (Sample(root / image, root / mask, subject, KNOWN_SETS[name].iris_value),)
     assert (dataset.name, dataset.root, dataset.known, dataset.partial) == (name, root, True, True)
 
 

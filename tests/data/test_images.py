@@ -1,5 +1,6 @@
 import struct
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -24,6 +25,20 @@ def test_a_grey_picture_reads_alike_however_saved(tmp_path, mode, suffix):
 @pytest.mark.parametrize("factor", [257, 256, 16, 4, 1])
 def test_deep_pictures_are_scaled_by_the_bits_that_they_use(tmp_path, factor):
     Image.fromarray(GREY.astype(np.uint16) * factor).save(path := tmp_path / "eye.png")
+    np.testing.assert_array_equal(read_image(path), GREY, strict=True)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tiff"])
+@pytest.mark.parametrize("factor", [257, 16, 4, 1])
+def test_deep_colour_is_scaled_likewise(tmp_path, suffix, factor):
+    cv2.imwrite(path := tmp_path / f"eye.{suffix}", COLOUR[..., ::-1].astype(np.uint16) * factor)
+    np.testing.assert_array_equal(read_image(path), COLOUR, strict=True)
+
+
+@pytest.mark.parametrize("bits", [10, 12, 16])
+def test_a_pgm_may_state_its_depth(tmp_path, bits):
+    pixels = (GREY.astype(np.uint16) << bits - 8).astype(">u2")
+    (path := tmp_path / "eye.pgm").write_bytes(f"P5 32 8 {2**bits - 1} ".encode() + pixels.tobytes())
     np.testing.assert_array_equal(read_image(path), GREY, strict=True)
 
 

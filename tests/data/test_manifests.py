@@ -21,6 +21,7 @@ def load(tmp_path, make_pairs):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n").replace("/", "\\"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("é", "e\u0301"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
@@ -39,8 +40,9 @@ def test_manifests_read_alike_however_saved(tmp_path, load, text):
     )
 
 
-def test_two_spellings_of_a_subject_are_one_subject(load):
-    assert len({sample.subject for sample in load(CLEAN.replace("s2", "S01")).samples}) == 1
+@pytest.mark.parametrize(("one", "other"), [("s1", "S01"), ("José", "Jose\u0301")])
+def test_two_spellings_of_a_subject_are_one_subject(load, one, other):
+    assert len({sample.subject for sample in load(CLEAN.replace("s1", one).replace("s2", other)).samples}) == 1
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ def paths(*names):
         ("{}/image.png", "{}/mask.png"),
         ("s{}_images/eye.png", "s{}_masks/eye.png"),
         ("Iris segmentation/{}.png", "Iris segmentation/masks/{}.png"),
+        ("all/a/b/{}.jpg", "all/masks/x/{}.png"),
         ("a/b/c/{}.tiff", "IRISSEG-EP/OperatorA_{}.tiff"),
         ("images/\u00e9{}.png", "masks/e\u0301{}.png"),
     ],

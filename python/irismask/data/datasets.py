@@ -1,26 +1,32 @@
-"""Datasets: a known set by its name, or anybody's folder or CSV manifest."""
+"""Datasets: a known set by its name, or anybody's folder, CSV manifest or SegNet list."""
 
 import os
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path, PurePath
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.data import boxes
+from irismask.data import boxes, circles, lists
 from irismask.data.catalogue import KNOWN_SETS, KnownSet, recognise_naming
+from irismask.data.folders import mixed_truth, pair_folder
 from irismask.data.frames import Box, Size, cut_out
 from irismask.data.images import natural_key, read_image
-from irismask.data.manifests import Side, locate, read_rows, relative_name
+from irismask.data.manifests import Side, is_list, locate, read_rows, relative_name
 from irismask.data.masks import looks_inverted, read_mask
-from irismask.data.pairing import list_pictures, name_some, pair, separate
+from irismask.data.text import as_on_disk, read_lines
 from irismask.data.threads import map_in_threads
 from irismask.errors import IrisMaskError, UsageError
 
+TruthKind = Literal["mask", "circles", "box"]
+
 MANIFEST_NAME = "manifest.csv"
+_LIST_NAMES = ("train.txt", "test.txt")
 _PROBLEMS_SHOWN = 3
 
 
@@ -36,16 +42,26 @@ class Sample:
     """The part that a detector chose, which is all that is read."""
 
     @property
+    def truth_kind(self) -> TruthKind:
+        return "circles" if circles.is_circle_file(self.mask) else "box" if boxes.is_box_file(self.mask) else "mask"
+
+    @property
     def has_box_only(self) -> bool:
-        return self.mask.suffix.lower() == boxes.SUFFIX
+        return self.truth_kind == "box"
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """All that `read` opens."""
+        eyelids = [circles.eyelids_file(self.mask)] if self.truth_kind == "circles" else []
+        return (self.image, self.mask, *eyelids)
 
     def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
         """The image and its mask, which are sure to be of one size."""
         image = read_image(self.image)
         mask = (
-            boxes.read_box_mask(self.mask, Size.of(image))
+            boxes.read_box_mask(self.mask, Size.of(image), self.iris_value)
             if self.has_box_only
-            else read_mask(self.mask, self.iris_value)
+            else read_mask(self.mask, self.iris_value, Size.of(image))
         )
         if Size.of(image) != Size.of(mask):
             raise IrisMaskError(
@@ -76,6 +92,8 @@ class Dataset:
 def dataset_name(name_or_path: str) -> str:
     """A known set's name, a folder's name or a manifest's stem. The files need not be there."""
     path = Path(os.path.normpath(Path(name_or_path).expanduser().absolute()))
+    if path.name.lower() in _LIST_NAMES:
+        path = path.parent
     name = path.stem if path.suffix.lower() in (".csv", ".tsv", ".txt") else path.name
     return name.lower() if name.lower() in KNOWN_SETS else name
 
@@ -93,21 +111,52 @@ def load_dataset(
         source = _find_own(name_or_path, data_dir).resolve()
     # data/casia4i is casia4i too, or one label would stand for two selections of images.
     known = KNOWN_SETS.get(name) if source.is_dir() else None
-    manifest = source if source.is_file() else source / MANIFEST_NAME
-    samples, sides = _read_manifest(manifest, known) if manifest.is_file() else (_read_folder(source, known), {})
+    manifest = find_manifest(source)
+    root = manifest.parent if manifest else source
+    if manifest:
+        samples, sides = _read_manifest(manifest, known)
+    else:
+        pairs = pair_folder(source, known)
+        samples, sides = [Sample(source / image, source / truth, None) for image, truth in pairs.items()], {}
     if not samples:
         raise IrisMaskError(f"{source} holds none of the images that {name} uses. Add them, or rename the folder.")
-    iris_value = known.iris_value if known and iris_value is None else iris_value
+    examples = {sample.truth_kind: sample.mask for sample in samples}
+    if "mask" in examples and "circles" in examples:
+        raise mixed_truth(manifest or source, examples["mask"], examples["circles"])
+    if iris_value is None and examples.keys() == {"box"}:
+        iris_value = boxes.named_iris_class(root, examples["box"].parent)
+    elif iris_value is None and known:
+        iris_value = known.iris_value
     samples = [replace(sample, iris_value=iris_value) for sample in samples]
     return Dataset(
         name=name,
-        root=manifest.parent,
-        samples=_with_subjects(samples, name, manifest.parent, subject_pattern),
+        root=root,
+        samples=_with_subjects(samples, name, root, subject_pattern),
         iris_value=iris_value,
         full_count=known.full_count if known else None,
         known=known is not None,
         listed_sides=sides,
     )
+
+
+def find_manifest(source: Path) -> Path | None:
+    """The file that lists a dataset's pairs, unless they are paired by name."""
+    if source.is_file():
+        return source
+    if (source / MANIFEST_NAME).is_file():
+        return source / MANIFEST_NAME
+    # Darknet's lists have the same names but no labels, and a known set keeps its fixed test images.
+    train, test = (source / name for name in _LIST_NAMES)
+    if dataset_name(str(source)) not in KNOWN_SETS and _lists_pairs(train) and _lists_pairs(test):
+        return train
+    return None
+
+
+def _lists_pairs(path: Path) -> bool:
+    if not (path.is_file() and is_list(path)):
+        return False
+    _, label = next(filter(None, map(lists.parse_entry, read_lines(path))), (None, None))
+    return bool(label and PurePath(label).suffix)
 
 
 def check_dataset(dataset: Dataset) -> None:
@@ -121,12 +170,12 @@ def check_dataset(dataset: Dataset) -> None:
         except IrisMaskError as error:
             return str(error)
 
-    for outcome in map_in_threads(read_mask_or_problem, dataset.samples):
+    for sample, outcome in zip(dataset.samples, map_in_threads(read_mask_or_problem, dataset.samples), strict=True):
         if isinstance(outcome, str):
             problems.append(outcome)
         else:
             with_iris += bool(outcome.any())
-            inverted += looks_inverted(outcome) and not dataset.samples[0].has_box_only
+            inverted += looks_inverted(outcome) and sample.truth_kind == "mask"
     if len(problems) > _PROBLEMS_SHOWN:
         problems[_PROBLEMS_SHOWN:] = [f"In all, {len(problems):,} of {len(dataset.samples):,} pairs cannot be used."]
     if problems:
@@ -161,50 +210,25 @@ def _find_own(text: str, data_dir: Path) -> Path:
     )
 
 
-def _read_folder(folder: Path, known: KnownSet | None) -> list[Sample]:
-    files = list_pictures(folder)
-    if not files:
-        raise IrisMaskError(f"{folder} holds no images. Unpack the images and their masks anywhere below it.")
-    images, masks = separate([file for file in files if not known or known.includes(file)])
-    if images and not masks:
-        texts = [path.relative_to(folder) for path in folder.rglob(f"[!.]*{boxes.SUFFIX}")]
-        masks = list(pair(images, texts).values())
-    if images and not masks:
-        raise IrisMaskError(
-            f"{folder} holds pictures, such as {images[0]}, but not both images and masks. Put them in the folders "
-            "images/ and masks/ under the same names, or list them in a CSV manifest with the columns image and mask."
-        )
-    pairs = pair(images, masks)
-    unlabelled = [image for image in images if image not in pairs]
-    if unlabelled and not (known and known.partly_labelled and pairs):
-        raise IrisMaskError(
-            f"In {folder} there is no mask for {name_some(unlabelled)}. "
-            "Add a mask named after each image, or move the images without one out of the folder."
-        )
-    # A known set's masks are a download of their own, so a partial copy of the images leaves some over.
-    used = set(pairs.values())
-    if (strays := [mask for mask in masks if mask not in used]) and not (known and pairs):
-        raise IrisMaskError(
-            f"In {folder} there is no image for the mask {name_some(strays)}. "
-            "Add the images, or move the masks without one out of the folder."
-        )
-    return [Sample(folder / image, folder / mask, None) for image, mask in pairs.items()]
-
-
 def _read_manifest(manifest: Path, known: KnownSet | None) -> tuple[list[Sample], dict[Path, Side]]:
     samples: dict[Path, Sample] = {}
     sides: dict[Path, Side] = {}
+    root = manifest.parent
     for row in read_rows(manifest, required=("image", "mask")):
         assert row.mask
         if known and not known.includes(row.image):
             continue
-        sample = Sample(locate(manifest.parent, row.image), locate(manifest.parent, row.mask), row.subject)
+        image, mask = (locate(root, as_on_disk(root, name) or name) for name in (row.image, row.mask))
+        sample = Sample(image, mask, row.subject)
         for path in (sample.image, sample.mask):
             if not path.is_file():
                 raise IrisMaskError(
                     f"{row.place}, lists {path}, which is not there. "
-                    "Give paths from the manifest's own folder, and save it as CSV in UTF-8."
+                    f"Give paths from the file's own folder, and save it as {'text' if is_list(manifest) else 'CSV'} "
+                    "in UTF-8."
                 )
+        if sides.get(sample.image, row.side) != row.side:
+            raise row.on_both_sides()
         if sample.image in samples:
             raise IrisMaskError(f"{row.place}, lists {row.image} a second time. Keep one row for each image.")
         samples[sample.image] = sample
@@ -223,11 +247,15 @@ def _with_subjects(samples: list[Sample], name: str, root: Path, pattern: str | 
     elif not any(subjects) and (naming := recognise_naming(name, images)):
         subjects = [naming.subject(image) for image in images]
     # S01 and s1 are one person, who must not end up on both sides of a split.
-    spellings = {natural_key(subject): subject for subject in reversed(subjects) if subject}
+    spellings = {_subject_key(subject): subject for subject in reversed(subjects) if subject}
     return tuple(
-        replace(sample, subject=spellings[natural_key(subject)] if subject else None)
+        replace(sample, subject=spellings[_subject_key(subject)] if subject else None)
         for sample, subject in zip(samples, subjects, strict=True)
     )
+
+
+def _subject_key(subject: str) -> tuple[str | int, ...]:
+    return natural_key(unicodedata.normalize("NFC", subject))
 
 
 def _subject_by_pattern(image: PurePath, pattern: str) -> str:

@@ -3,13 +3,14 @@
 import os
 import re
 import warnings
+from collections.abc import Container
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from irismask.errors import IrisMaskError
 from irismask.files import digest, write_bytes
@@ -17,8 +18,8 @@ from irismask.files import digest, write_bytes
 _SUFFIXES_BY_FORMAT = {
     "BMP": (".bmp",),
     "GIF": (".gif",),
-    "JPEG": (".jpg", ".jpeg"),
-    "JPEG2000": (".jp2", ".j2k"),
+    "JPEG": (".jpg", ".jpeg", ".jfif"),
+    "JPEG2000": (".jp2", ".j2k", ".j2c", ".jpf", ".jpx"),
     "PNG": (".png",),
     "PPM": (".pbm", ".pgm", ".ppm", ".pnm"),
     "TIFF": (".tif", ".tiff"),
@@ -42,16 +43,59 @@ def decode(path: Path) -> Image.Image:
     """Load a file's first frame, upright."""
     try:
         # Given a path, Pillow maps plain TIFFs into memory and scrambles those with an orientation tag.
-        with path.open("rb") as file, Image.open(file, formats=list(_SUFFIXES_BY_FORMAT)) as picture:
-            picture.load()
-            ImageOps.exif_transpose(picture, in_place=True)
-            return picture
+        with path.open("rb") as file:
+            _require_within_limit(_webp_pixel_count(file), path)
+            with Image.open(file, formats=list(_SUFFIXES_BY_FORMAT)) as picture:
+                _require_within_limit(picture.width * picture.height, path)  # Any library may lift Pillow's limit.
+                is_deep_colour = _is_deep_colour(picture)
+                picture.load()
+                ImageOps.exif_transpose(picture, in_place=True)
+        return _with_low_bytes(picture, path) if is_deep_colour else picture
+    except IrisMaskError:
+        raise
     except Image.DecompressionBombError as error:
-        raise IrisMaskError(f"{path} has more than {MAX_PIXELS:,} pixels. Scale it down or crop it.") from error
+        raise _too_large(path) from error
+    except MemoryError as error:
+        raise IrisMaskError(f"{path} does not fit into the free memory. Scale it down or crop it.") from error
     except UnidentifiedImageError as error:
         raise IrisMaskError(f"{path} is not an image that irismask reads. Save it as PNG, JPEG or TIFF.") from error
     except Exception as error:  # Pillow's decoders raise many kinds of error on damaged files.
         raise _unreadable(path, error) from error
+
+
+def _require_within_limit(pixel_count: int, source: Path | str) -> None:
+    if pixel_count > MAX_PIXELS:
+        raise _too_large(source)
+
+
+def _too_large(source: Path | str) -> IrisMaskError:
+    return IrisMaskError(f"{source} has more than {MAX_PIXELS:,} pixels. Scale it down or crop it.")
+
+
+def _webp_pixel_count(file: BinaryIO) -> int:
+    """Pillow allocates a WebP's canvas before it tells the size. Other formats give 0."""
+    header = file.read(30)
+    # For each kind of first chunk: where the size starts, the bits from width to height, those in use, what to add.
+    layouts = {b"WEBPVP8 ": (26, 16, 14, 0), b"WEBPVP8L": (21, 14, 14, 1), b"WEBPVP8X": (24, 24, 24, 1)}
+    start, stride, bits, offset = layouts.get(header[8:16], (0, 0, 0, 0))
+    fields = int.from_bytes(header[start:], "little")
+    return (fields % (1 << bits) + offset) * ((fields >> stride) % (1 << bits) + offset)
+
+
+def _is_deep_colour(picture: ImageFile.ImageFile) -> bool:
+    if picture.mode not in ("RGB", "RGBA"):
+        return False
+    if picture.format == "TIFF":
+        return 16 in np.ravel(picture.getexif().get(ExifTags.Base.BitsPerSample, ()))
+    return picture.format == "PNG" and ";16" in str(picture.tile[0][3])
+
+
+def _with_low_bytes(picture: Image.Image, path: Path) -> Image.Image:
+    """Pillow keeps the high byte of 16-bit colour, which is all but black if 12 bits or fewer are used."""
+    if np.asarray(picture)[..., :3].max() >= 16:
+        return picture
+    deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    return Image.fromarray(_normalise(deep[..., ::-1], str(path))) if deep is not None and deep.any() else picture
 
 
 def content_digest(path: Path) -> str:
@@ -83,6 +127,7 @@ def _normalise(pixels: NDArray[Any], source: str) -> NDArray[np.uint8]:
             f"{source} has the shape {pixels.shape} and the type {pixels.dtype}. "
             "An image is H×W, H×W×3 (RGB) or H×W×4 (RGBA), and holds numbers."
         )
+    _require_within_limit(pixels.shape[0] * pixels.shape[1], source)
     if has_channels:
         pixels = pixels[..., :3]
         if all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in range(1, pixels.shape[2])):
@@ -105,8 +150,13 @@ def _to_eight_bits(pixels: NDArray[Any], source: str) -> NDArray[np.uint8]:
 
 
 def find_images(folder: Path) -> list[Path]:
-    """Every picture below `folder`, in natural order. Links are followed; hidden files and folders are skipped."""
-    found: list[Path] = []
+    """Every picture below `folder`, as `find_files` lists them."""
+    return [folder / name for name in find_files(folder, IMAGE_SUFFIXES)]
+
+
+def find_files(folder: Path, suffixes: Container[str]) -> list[str]:
+    """Paths from `folder`, in natural order. Links are followed; hidden files and folders are skipped."""
+    found: list[str] = []
     visited: set[str] = set()
     for parent, subfolders, names in os.walk(folder, followlinks=True):
         real = os.path.realpath(parent)
@@ -115,9 +165,9 @@ def find_images(folder: Path) -> list[Path]:
             continue
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES)
-    return sorted(found, key=lambda path: (natural_key(path.as_posix()), path))
+        start = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        found += (start + name for name in names if name[0] != "." and name[name.rfind(".") :].lower() in suffixes)
+    return sorted(found, key=lambda name: (natural_key(name), name.split("/")))
 
 
 def natural_key(text: str) -> tuple[str | int, ...]:

@@ -1,14 +1,17 @@
-"""Reading the CSV files that list images: manifests and splits, as programs, people and spreadsheets write them."""
+"""Reading the files that list images: manifests and splits, as programs, people and spreadsheets write them."""
 
 import csv
 import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import Literal
 
-from irismask.errors import IrisMaskError, UsageError
+from irismask.data import lists
+from irismask.data.text import read_lines, typed_path
+from irismask.errors import IrisMaskError
 from irismask.files import unguard_cell
 
 Side = Literal["train", "validation", "test"]
@@ -48,12 +51,14 @@ class Row:
 
 
 def read_rows(path: Path, required: Sequence[str]) -> list[Row]:
-    """Read the columns image, mask, subject and split. Each is either filled in every row or in none."""
+    """Read the columns image, mask, subject and split. Each is either filled in every row or in none.
+
+    One of SegNet's lists is read together with that of the split's other side.
+    """
+    if is_list(path):
+        return _read_lists(path, required)
     try:
-        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-            records = dict(_records(path, file.readlines(), required))
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read ({error.strerror}). Give the path of a CSV file.") from error
+        records = dict(_records(path, read_lines(path), required))
     except csv.Error as error:
         raise IrisMaskError(
             f"{path} is not valid CSV ({error}). Check its quotation marks, and save it as CSV."
@@ -62,6 +67,17 @@ def read_rows(path: Path, required: Sequence[str]) -> list[Row]:
         raise IrisMaskError(f"{path} lists no images. Add a row for each, below the header.")
     in_use = [name for name in _HEADINGS if name in required or any(name in cells for cells in records.values())]
     return [_to_row(f"{path}, line {number}", cells, in_use) for number, cells in records.items()]
+
+
+def is_list(path: Path) -> bool:
+    """A text file is one of SegNet's lists, unless a CSV header comes before its first image."""
+    if path.suffix.lower() != lists.SUFFIX:
+        return False
+    for line in takewhile(lambda line: not lists.parse_entry(line), read_lines(path)):
+        columns = set(_columns_named(re.split(f"[{_DELIMITERS}]", line.replace('"', ""))))
+        if "image" in columns and columns & {"mask", "split"}:
+            return False
+    return True
 
 
 def read_sides(path: Path) -> dict[PurePath, Row]:
@@ -81,6 +97,34 @@ def locate(root: Path, listed: PurePath) -> Path:
 def relative_name(path: Path, root: Path) -> PurePath:
     """How a list in `root` names the file: the inverse of `locate`."""
     return PurePath(os.path.relpath(path, root))
+
+
+def _read_lists(path: Path, required: Sequence[str]) -> list[Row]:
+    other = lists.other_side(path)
+    if "split" in required and not lists.side_of(path):
+        raise IrisMaskError(
+            f"{path} lists images, but not their sides of the split. Name the lists train.txt and test.txt, "
+            "or give a CSV file with the columns image and split."
+        )
+    rows = []
+    for source in filter(None, (path, other)):
+        side = lists.side_of(source) if other or "split" in required else None
+        for entry in lists.parse_list(source, read_lines(source)):
+            place = f"{source}, line {entry.line}"
+            image, mask = _find_listed(place, path.parent, entry) if "mask" in required else (entry.image, None)
+            rows.append(Row(place, image, mask, None, side, ""))
+    return rows
+
+
+def _find_listed(place: str, folder: Path, entry: lists.Entry) -> tuple[PurePath, PurePath]:
+    if entry.label and entry.label.suffix:
+        image, label = lists.find_moved(folder, entry.image), lists.find_moved(folder, entry.label)
+        if image != label:
+            return image, label
+    raise IrisMaskError(
+        f"{place}, names no label file for {entry.image}. Write its path after the image's, "
+        "or give the dataset's folder, and this list as --split."
+    )
 
 
 def _records(path: Path, lines: list[str], required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
@@ -124,7 +168,7 @@ def _to_row(place: str, cells: dict[str, str], in_use: list[str]) -> Row:
     side = cells.get("split")
     if side and side.lower() not in _SIDES:
         raise IrisMaskError(f"{place}, has the split {side!r}. Write train or test.")
-    paths = {name: PurePath(cells[name].replace("\\", "/")) for name in ("image", "mask") if name in cells}
+    paths = {name: typed_path(cells[name]) for name in ("image", "mask") if name in cells}
     listed_side = _SIDES[side.lower()] if side else None
     return Row(
         place, paths["image"], paths.get("mask"), cells.get("subject"), listed_side, cells.get("merged_from", "")

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from irismask.data import circles
+from irismask.data.frames import Size
 from irismask.data.images import decode, pixels_of
 from irismask.errors import IrisMaskError
 
@@ -16,8 +18,15 @@ _MAX_EDGE_SHARE = 0.15
 _PLATEAU = np.ones((5, 5), np.uint8)
 
 
-def read_mask(path: Path, iris_value: int | None = None) -> NDArray[np.bool_]:
-    """Read ground truth. The iris is the brighter of two tones, unless `iris_value` names its value."""
+def read_mask(path: Path, iris_value: int | None = None, size: Size | None = None) -> NDArray[np.bool_]:
+    """Read ground truth. The iris is the brighter of two tones, unless `iris_value` names its value.
+
+    Circles are drawn at `size`, which is their image's.
+    """
+    if circles.is_circle_file(path):
+        if not (size := size or circles.published_size(path)):
+            raise IrisMaskError(f"The size of the image for {path} is unknown. Give a folder with images and circles.")
+        return circles.read_circle_mask(path, size)
     levels = _read_levels(path)
     values = _values_in(levels)
     if _has_two_tones(levels, values):

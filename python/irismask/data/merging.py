@@ -41,5 +41,14 @@ def as_merged(sample: Sample, part: Dataset) -> Sample:
 
 
 def _terms(text: str, data_dir: Path) -> list[str]:
-    is_one_path = Path(text).expanduser().exists() or (data_dir / text).exists()
-    return [text] if is_one_path else [term.strip() for term in text.split("+")]
+    """A plus sign joins two sets, unless it is part of a path that exists."""
+    pieces = text.split("+")
+    starts = ("+".join(pieces[:count]) for count in range(len(pieces), 1, -1))
+    first = next((start for start in starts if _exists(start.strip(), data_dir)), pieces[0])
+    if first == text:
+        return [text if _exists(text, data_dir) else text.strip()]
+    return [first.strip(), *_terms(text[len(first) + 1 :], data_dir)]
+
+
+def _exists(text: str, data_dir: Path) -> bool:
+    return Path(text).expanduser().exists() or (data_dir / text).exists()

@@ -6,14 +6,15 @@ All paths here are relative to the folder that was searched, so that the folders
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, takewhile
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from irismask.data import boxes, circles
 from irismask.data.catalogue import SUBJECT_NAMINGS, Naming
-from irismask.data.images import IMAGE_SUFFIXES, find_images
+from irismask.data.images import IMAGE_SUFFIXES, find_files
 from irismask.errors import IrisMaskError
 
 _MASK_WORD = r"(?:masks?|labels?|gt|(?:ground[ _-]?)?truths?|annotations?|seg|segmentations?|pred|predictions?)"
@@ -24,6 +25,7 @@ _IMAGE_AFFIX = re.compile(rf"^{_IMAGE_WORD}(?:{_GAP}+|(?=\d)|$)|(?:{_GAP}+|(?<=\
 _LETTER_M = re.compile(rf"(?<=\d){_GAP}?m$")
 _MASK_FOLDER = re.compile(rf"(?<![a-z]){_MASK_WORD}(?![a-z])|annot$")  # SegNet has train/ and trainannot/.
 _IMAGE_FOLDER = re.compile(rf"(?<![a-z]){_IMAGE_WORD}(?![a-z])")
+_SUFFIXES = IMAGE_SUFFIXES | {boxes.SUFFIX, circles.SUFFIX}
 
 
 class _Entry(NamedTuple):
@@ -32,8 +34,12 @@ class _Entry(NamedTuple):
     """Innermost first, without the words that only say "images" or "masks"."""
 
 
+def list_files(folder: Path, suffixes: Container[str]) -> list[PurePath]:
+    return [PurePath(name) for name in find_files(folder, suffixes)]
+
+
 def list_pictures(folder: Path) -> list[PurePath]:
-    return [path.relative_to(folder) for path in find_images(folder)]
+    return list_files(folder, IMAGE_SUFFIXES)
 
 
 def separate(files: Sequence[PurePath]) -> tuple[list[PurePath], list[PurePath]]:
@@ -51,9 +57,11 @@ def separate(files: Sequence[PurePath]) -> tuple[list[PurePath], list[PurePath]]
 
 def pair(left: Sequence[PurePath], right: Sequence[PurePath]) -> dict[PurePath, PurePath]:
     """Map each file on the left to its partner on the right, if it has one. Folders decide between equal names."""
+    if not left or not right:
+        return {}
     naming = _naming_with_respelled_masks([*left, *right])
     lefts, rights = _group_by_name(left, naming), _group_by_name(right, naming)
-    shared_folders = _folder_names(lefts) & _folder_names(rights)
+    shared_folders = _telling_folders(lefts, rights)
     partners = {
         one.path: other.path
         for name, entries in lefts.items()
@@ -103,8 +111,10 @@ def _group_by_name(paths: Sequence[PurePath], naming: Naming | None) -> dict[str
     return groups
 
 
-def _folder_names(groups: dict[str, list[_Entry]]) -> set[str]:
-    return {folder for entry in chain(*groups.values()) for folder in entry.folders}
+def _telling_folders(lefts: dict[str, list[_Entry]], rights: dict[str, list[_Entry]]) -> set[str]:
+    """Those on both sides, such as a subject's, but not one that merely holds everything."""
+    left, right = ({entry.folders for entry in chain(*groups.values())} for groups in (lefts, rights))
+    return (set(chain(*left)) & set(chain(*right))) - set.intersection(*map(set, left | right))
 
 
 def _naming_with_respelled_masks(paths: Sequence[PurePath]) -> Naming | None:
@@ -133,15 +143,17 @@ def _masks_ending_in_m(files: Sequence[PurePath]) -> list[PurePath]:
 
 @lru_cache(maxsize=1024)
 def _neutral_folder_name(folder: str) -> str:
+    if folder.endswith(circles.IRIS_FOLDER):
+        return ""
     return _IMAGE_FOLDER.sub("", _MASK_FOLDER.sub("", _fold(folder))).strip(" _.-")
 
 
 def _stem(path: PurePath) -> str:
     """The name without its extensions: some tools call the mask of a.jpg a.jpg.png."""
     name = _fold(path.name)
-    while (suffix := name[name.rfind(".") :]) in IMAGE_SUFFIXES:
+    while (suffix := name[name.rfind(".") :]) in _SUFFIXES:
         name = name.removesuffix(suffix)
-    return name
+    return name.removesuffix(circles.IRIS_ENDING)
 
 
 def _fold(text: str) -> str:

@@ -3,9 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from irismask.data.datasets import MANIFEST_NAME, load_dataset
-from irismask.data.images import IMAGE_SUFFIXES
-from irismask.data.manifests import read_sides, relative_name
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.data import circles, lists
+from irismask.data.datasets import find_manifest, load_dataset
+from irismask.data.folders import list_truths
+from irismask.data.frames import Size
+from irismask.data.images import IMAGE_SUFFIXES, read_image
+from irismask.data.manifests import is_list, read_sides, relative_name
+from irismask.data.masks import read_mask
 from irismask.data.pairing import list_pictures, name_some, pair, separate
 from irismask.errors import IrisMaskError, UsageError
 
@@ -15,6 +22,14 @@ class Match:
     name: str
     predicted: Path | None
     truth: Path
+    image: Path | None = None
+
+    def read_truth(self, iris_value: int | None) -> NDArray[np.bool_]:
+        """Circles are drawn at the size of the image, else of their database's images, else of the prediction."""
+        if not circles.is_circle_file(self.truth):
+            return read_mask(self.truth, iris_value)
+        picture = self.image or (None if circles.published_size(self.truth) else self.predicted)
+        return read_mask(self.truth, size=Size.of(read_image(picture)) if picture else None)
 
 
 @dataclass(frozen=True)
@@ -23,6 +38,7 @@ class _Truth:
     name: PurePath
     """Its image's path where a manifest gives one, else its own."""
     mask_name: PurePath
+    image: Path | None = None
 
 
 def match_predictions(predicted: Path, truth: Path, split: Path | None = None) -> list[Match]:
@@ -30,9 +46,9 @@ def match_predictions(predicted: Path, truth: Path, split: Path | None = None) -
     for path in (predicted, truth):
         if not path.exists():
             raise UsageError(f"{path} is not there. Give a mask, or a folder of masks.")
-    if predicted.is_file() and _is_picture(truth) and split is None:
+    if predicted.is_file() and _is_one_truth(truth) and split is None:
         return [Match(truth.name, predicted, truth)]
-    truths = _list_truths(truth)
+    truths = _list_truths(truth, whole=split is not None)
     folder, predictions = _list_predictions(predicted)
     found = _assign(predictions, truths)
     scored = _test_truths(split, truths, truth) if split else truths
@@ -41,20 +57,26 @@ def match_predictions(predicted: Path, truth: Path, split: Path | None = None) -
             f"No prediction in {predicted}, such as {predictions[0]}, is named after a{' test' if split else 'n'} "
             f"image or mask in {truth}, such as {scored[0].name}. Name each prediction after its image or its mask."
         )
-    return [Match(item.name.as_posix(), folder / found[item] if item in found else None, item.path) for item in scored]
+    return [
+        Match(item.name.as_posix(), folder / found[item] if item in found else None, item.path, item.image)
+        for item in scored
+    ]
 
 
-def _list_truths(source: Path) -> list[_Truth]:
-    if _is_picture(source):
+def _list_truths(source: Path, *, whole: bool) -> list[_Truth]:
+    """SegNet's test.txt stands for its own images only, unless the `whole` dataset is wanted."""
+    if _is_one_truth(source):
         return [_Truth(source, PurePath(source.name), PurePath(source.name))]
-    if source.is_file() or (source / MANIFEST_NAME).is_file():
+    if find_manifest(source):
         dataset = load_dataset(str(source.absolute()), source.parent)
+        side = lists.side_of(source) if not whole and source.is_file() and is_list(source) else None
         return [
-            _Truth(sample.mask, relative_name(sample.image, dataset.root), relative_name(sample.mask, dataset.root))
-            for sample in dataset.samples
+            _Truth(s.mask, relative_name(s.image, dataset.root), relative_name(s.mask, dataset.root), s.image)
+            for s in dataset.samples
+            if not side or dataset.listed_sides.get(s.image, side) == side
         ]
-    unmarked, masks = separate(_list_some_pictures(source))
-    return [_Truth(source / mask, mask, mask) for mask in masks or unmarked]
+    images = list_truths(source)
+    return [_Truth(source / mask, mask, mask, source / image if image else None) for mask, image in images.items()]
 
 
 def _list_predictions(source: Path) -> tuple[Path, list[PurePath]]:
@@ -100,5 +122,5 @@ def _list_some_pictures(folder: Path) -> list[PurePath]:
     raise IrisMaskError(f"{folder} holds no masks. Give a folder of PNG, TIFF or other image files.")
 
 
-def _is_picture(path: Path) -> bool:
-    return path.is_file() and path.suffix.lower() in IMAGE_SUFFIXES
+def _is_one_truth(path: Path) -> bool:
+    return path.is_file() and (path.suffix.lower() in IMAGE_SUFFIXES or circles.is_circle_file(path))

@@ -24,6 +24,7 @@ class Split:
     test: tuple[Sample, ...]
     by_subject: bool
     rule: str
+    validation: tuple[Sample, ...] = ()
 
 
 def default_split(dataset: Dataset) -> Split:
@@ -98,7 +99,7 @@ def write_split(path: Path, split: Split, root: Path) -> None:
             "split": side,
             **({"merged_from": _merged_from(sample)} if sample.part else {}),
         }
-        for side, samples in (("train", split.train), ("test", split.test))
+        for side, samples in (("train", split.train), ("validation", split.validation), ("test", split.test))
         for sample in samples
     )
     write_csv(path, ["image", "mask", "subject", "split", *["merged_from"] * bool(split.train[0].part)], rows)
@@ -116,7 +117,7 @@ def read_split(path: Path, root: Path, iris_value: int | None = None) -> Split:
         part, _, value = row.merged_from.rpartition(":")
         files = locate(root, row.image), locate(root, row.mask)
         samples[row.side].append(Sample(*files, row.subject, int(value) if value.isdecimal() else iris_value, part))
-    return _make_split(samples["train"], samples["test"], f"As listed in {path.name}.")
+    return _make_split(samples["train"], samples["test"], f"As listed in {path.name}.", samples["validation"])
 
 
 def _split_each_part(dataset: Dataset, divide: Callable[[Dataset], Split]) -> Split:
@@ -125,6 +126,7 @@ def _split_each_part(dataset: Dataset, divide: Callable[[Dataset], Split]) -> Sp
         [as_merged(sample, part) for part, split in splits for sample in split.train],
         [as_merged(sample, part) for part, split in splits for sample in split.test],
         " ".join(f"{part.name}: {split.rule}" for part, split in splits),
+        [as_merged(sample, part) for part, split in splits for sample in split.validation],
     )
 
 
@@ -167,12 +169,17 @@ def _split_as_listed(dataset: Dataset, sides: Mapping[Path, Side], source: str) 
     train, test = ([s for s in dataset.samples if sides.get(s.image) == side] for side in ("train", "test"))
     if not train or not test:
         raise IrisMaskError(
-            f"No image has the split '{'test' if train else 'train'}' in {source}. Mark some as train and some as test."
+            f"No image has the split '{'test' if train else 'train'}' in {source}. "
+            "Mark some as train and some as test, or keep the lists train.txt and test.txt side by side."
         )
     unused = len(dataset.samples) - len(train) - len(test)
-    return _make_split(train, test, f"As listed in {source}{f', which leaves out {unused:,}' if unused else ''}.")
+    rule = f"As listed in {source}{f', which leaves out {unused:,}' if unused else ''}."
+    return _make_split(train, test, rule, [s for s in dataset.samples if sides.get(s.image) == "validation"])
 
 
-def _make_split(train: Collection[Sample], test: Collection[Sample], rule: str) -> Split:
+def _make_split(
+    train: Collection[Sample], test: Collection[Sample], rule: str, validation: Iterable[Sample] = ()
+) -> Split:
     trained, tested = {sample.subject for sample in train}, {sample.subject for sample in test}
-    return Split(tuple(train), tuple(test), None not in trained | tested and trained.isdisjoint(tested), rule)
+    by_subject = None not in trained | tested and trained.isdisjoint(tested)
+    return Split(tuple(train), tuple(test), by_subject, rule, tuple(validation))

@@ -1,0 +1,89 @@
+"""Finding each image's ground truth in a folder: a mask, else IRISSEG-CC's circles, else a box."""
+
+from pathlib import Path, PurePath
+
+from irismask.data import boxes, circles
+from irismask.data.catalogue import KnownSet
+from irismask.data.images import IMAGE_SUFFIXES
+from irismask.data.pairing import list_files, name_some, pair, separate
+from irismask.errors import IrisMaskError
+
+_SUFFIXES = IMAGE_SUFFIXES | {boxes.SUFFIX, circles.SUFFIX}
+
+
+def pair_folder(folder: Path, known: KnownSet | None) -> dict[PurePath, PurePath]:
+    """Map each image to its ground truth, both relative to `folder`."""
+    files = list_files(folder, _SUFFIXES)
+    if not (pictures := _pictures_among(files)):
+        raise IrisMaskError(f"{folder} holds no images. Unpack the images and their masks anywhere below it.")
+    images, masks = separate([file for file in pictures if not known or known.includes(file)])
+    # The package covers several databases, so files without an image are expected.
+    pairs = pair(images, _iris_files_among(folder, files))
+    if pairs and masks:
+        raise mixed_truth(folder, masks[0], next(iter(pairs.values())))
+    if pairs:  # It also omits a few images of each.
+        _require_all(folder, [] if known else images, pairs, "circle file", "Add IRISSEG-CC's files for each image")
+        return pairs
+    if masks or not images:
+        return _pair_masks(folder, images, masks, known)
+    if pairs := pair(images, list(filter(boxes.is_box_file, files))):
+        _require_all(folder, images, pairs, "box file", "Add one for each image, empty where it shows no iris")
+        return pairs
+    raise IrisMaskError(
+        f"{folder} holds pictures, such as {images[0]}, but not both images and masks. Put them in the folders "
+        "images/ and masks/ under the same names, or list them in a CSV manifest with the columns image and mask."
+    )
+
+
+def list_truths(folder: Path) -> dict[PurePath, PurePath | None]:
+    """The ground truth in a folder that need not hold the images. Circles come with their image, if it is there."""
+    files = list_files(folder, _SUFFIXES)
+    unmarked, masks = separate(_pictures_among(files))
+    if iris_files := _iris_files_among(folder, files):
+        images = {truth: image for image, truth in pair(unmarked, iris_files).items()}
+        if masks and (both := pair(masks, iris_files)):
+            raise mixed_truth(folder, *next(iter(both.items())))
+        if not masks:
+            return dict(images) or dict.fromkeys(iris_files)
+    if not masks and not unmarked:
+        raise IrisMaskError(f"{folder} holds no masks. Give a folder of PNG, TIFF or other image files.")
+    return dict.fromkeys(masks or unmarked)
+
+
+def mixed_truth(source: Path, mask: PurePath, circle_file: PurePath) -> IrisMaskError:
+    return IrisMaskError(
+        f"{source} has two kinds of ground truth, which give different scores: masks, such as {mask}, and circles, "
+        f"such as {circle_file}. Keep one kind there, or list one kind in a manifest."
+    )
+
+
+def _pictures_among(files: list[PurePath]) -> list[PurePath]:
+    return [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
+
+
+def _iris_files_among(folder: Path, files: list[PurePath]) -> list[PurePath]:
+    return [file for file in filter(circles.is_circle_file, files) if circles.is_iris_file(folder.absolute() / file)]
+
+
+def _pair_masks(
+    folder: Path, images: list[PurePath], masks: list[PurePath], known: KnownSet | None
+) -> dict[PurePath, PurePath]:
+    pairs = pair(images, masks)
+    if not (known and known.partly_labelled and pairs):
+        _require_all(folder, images, pairs, "mask", "Add a mask named after each image")
+    # A known set's masks are a download of their own, so a partial copy of the images leaves some over.
+    used = set(pairs.values())
+    if (strays := [mask for mask in masks if mask not in used]) and not (known and pairs):
+        raise IrisMaskError(
+            f"In {folder} there is no image for the mask {name_some(strays)}. "
+            "Add the images, or move the masks without one out of the folder."
+        )
+    return pairs
+
+
+def _require_all(folder: Path, images: list[PurePath], pairs: dict[PurePath, PurePath], kind: str, remedy: str) -> None:
+    if unlabelled := [image for image in images if image not in pairs]:
+        raise IrisMaskError(
+            f"In {folder} there is no {kind} for {name_some(unlabelled)}. "
+            f"{remedy}, or move the images without one out of the folder."
+        )
