@@ -1,13 +1,18 @@
 """Writing files so that a half-written one never passes for whole, and CSV that spreadsheets leave as text."""
 
 import csv
+import errno
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from irismask.errors import IrisMaskError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -16,15 +21,38 @@ def digest(content: bytes) -> str:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name the file and the remedy when the disk is full, which the system's error does not."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise IrisMaskError(
+            f"{path} could not be written: {error.strerror}. Free some disk space and run this again."
+        ) from error
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` only if the block completes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
-        yield scratch
-        scratch.replace(path)
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+            scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            scratch.unlink()
+
+
+def remove_scratch(folder: Path, suffixes: Iterable[str]) -> None:
+    """Delete what killed writers left of such files. No other command may be writing them."""
+    for suffix in suffixes:
+        for path in folder.rglob(f".[0-9]*{suffix}"):
+            if re.match(r"\.\d+\.", path.name):
+                path.unlink()
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import lmdb
 import numpy as np
+from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
 from irismask.caffeio.caffe_pb2 import Datum
@@ -61,7 +62,10 @@ def _encode(record: NDArray[np.uint8]) -> bytes:
 
 
 def _decode(value: bytes, folder: Path) -> NDArray[np.uint8]:
-    datum = Datum.FromString(value)
+    try:
+        datum = Datum.FromString(value)
+    except DecodeError as error:
+        raise IrisMaskError(f"The LMDB {folder} is damaged. Delete it and prepare the run again.") from error
     pixels = np.frombuffer(datum.data, np.uint8)
     if datum.encoded or pixels.size != datum.channels * datum.height * datum.width:
         raise IrisMaskError(f"The LMDB {folder} holds encoded or float records; irismask reads only raw bytes.")

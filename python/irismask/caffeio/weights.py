@@ -1,6 +1,6 @@
 """Caffemodels and solver states."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ Weights = dict[str, list[NDArray[np.float32]]]
 """The blobs of each layer that has any, by the layer's name."""
 
 _M = TypeVar("_M", bound=Message)
+_TYPES_WITH_BLOBS = ("Convolution", "Deconvolution", "InnerProduct", "BatchNorm", "Scale", "Bias", "PReLU")
 
 
 def to_array(blob: BlobProto) -> NDArray[np.float32]:
@@ -54,12 +55,26 @@ def check_weights(weights: Weights, expected: Mapping[str, Sequence[Iterable[int
         if found != wanted:
             raise IrisMaskError(
                 f"The weights do not fit the net: layer {layer} needs blobs of shape {wanted}, but they hold "
-                f"{found or 'none'}. Use the prototxt that they were trained with."
+                f"{found or 'none'}. Use the prototxt that they were trained with"
+                f"{'' if found else ', or restore the caffemodel if it was cut short'}."
             )
     if left_out := [layer for layer in weights if layer not in expected]:
         raise IrisMaskError(
             f"The net lacks the trained layer {', '.join(left_out)}. Use the prototxt that it was trained with."
         )
+
+
+def ends_early(layers: Collection[str], net: NetParameter) -> bool:
+    """Whether these are the net's first layers and no more. A caffemodel cut between two layers still parses."""
+    is_held = [
+        layer.name in layers
+        for layer in net.layer
+        if layer.type in _TYPES_WITH_BLOBS
+        and len(layer.bottom) == 1
+        and layer.convolution_param.weight_filler.type != "bilinear"
+    ]
+    has_others = not {layer.name for layer in net.layer}.issuperset(layers)
+    return not (has_others or all(is_held)) and is_held == sorted(is_held, reverse=True)
 
 
 def all_finite(weights: Weights) -> bool:

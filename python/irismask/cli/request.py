@@ -48,6 +48,9 @@ def _arguments(
         float | None,
         typer.Option(min=0, max=1, help="Stop when the mean of 20 losses is below this. The first paper's is 0.04."),
     ] = None,
+    validate: Annotated[
+        bool, typer.Option("--validate", help="Hold out a tenth of the training subjects, and score each snapshot.")
+    ] = False,
     last_batch_norm: Annotated[
         bool, typer.Option("--last-batch-norm", help="End Original with the batch norm that the paper's Table 1 lists.")
     ] = False,

@@ -1,15 +1,17 @@
 """The commands that make runs: prepare, train and finalise."""
 
+import os
 import shlex
 import signal
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from irismask.cli import options
-from irismask.cli.console import meter, output, say, warn
+from irismask.cli.console import meter, say, warn
 from irismask.cli.request import with_request
 from irismask.engines import installed_engines, load_trainer
 from irismask.errors import UsageError
@@ -17,6 +19,7 @@ from irismask.errors import UsageError
 if TYPE_CHECKING:
     from irismask.engines.base import Engine
     from irismask.experiments.request import Request
+    from irismask.experiments.snapshot_scores import Score
     from irismask.runs import Run
 
 MixedPrecision = Annotated[
@@ -41,7 +44,9 @@ def prepare(request: dict[str, Any]) -> None:
         say(f"{run.folder} is finished already.")
     else:
         say("To train it with Caffe alone:")
-        output.print(plain_caffe_command(run))
+        # `cd` would take a name that starts with a dash for an option. As bytes, any name reaches the shell unchanged.
+        folder = run.folder.absolute() if str(run.folder).startswith("-") else run.folder
+        typer.echo(os.fsencode(plain_caffe_command(replace(run, folder=folder))))
         if wanted.recipe.augmentation:
             say("Caffe alone reads the LMDB, without the recipe's augmentation.")
         if wanted.recipe.adversary:
@@ -58,7 +63,7 @@ def train(
     _train(request, engine, mixed_precision)
 
 
-@with_request("dataset", "data", "out", "iterations", "seed", "split", "iris_value", "subject_pattern")
+@with_request("dataset", "data", "out", "iterations", "seed", "split", "iris_value", "subject_pattern", "validate")
 def finetune(
     request: dict[str, Any],
     engine: Annotated[
@@ -89,11 +94,13 @@ def _train_run(run: "Run", trainer: "Engine") -> None:
         return
     say(f"Training with {trainer.describe()}.")
     suggest_torch = trainer.name == "caffe"
+    scores: list[Score] = []
     with meter("Training") as show:
 
         def on_step(done: int, total: int, loss: float) -> None:
             nonlocal suggest_torch
-            show(done, total, f"loss {loss:.4f}")
+            f1 = f"  {scores[-1].side} F1 {scores[-1].f1:.3f}" if scores else ""
+            show(done, total, f"loss {loss:.4f}{f1}")
             if suggest_torch and show.steps_timed >= 3 and show.seconds_left > _LONG_TRAINING_SECONDS:
                 suggest_torch = False
                 warn(
@@ -101,7 +108,9 @@ def _train_run(run: "Run", trainer: "Engine") -> None:
                     "several times faster: press Ctrl-C, and resume with ENGINE=torch (--engine torch)."
                 )
 
-        reached = training.train(run, trainer, on_step, _catch_interrupts())
+        reached = training.train(run, trainer, on_step, _catch_interrupts(), on_score=scores.append, on_warning=warn)
+    if scores:
+        say(f"{scores[-1]}.")
     if not run.finished:
         warn(f"Stopped with iteration {reached:,} saved. The same command resumes from there.")
         raise typer.Exit(_EXIT_INTERRUPTED)
@@ -124,9 +133,10 @@ def _prepare(request: "Request") -> "Run":
 
     run = prepare(request)
     settings, data = run.record.settings, run.record.data
+    validation = f", {data.validation_images:,} validation" * settings.validate
     say(
         f"{run.folder}: {settings.net} at {settings.size} on {settings.dataset}{' (partial)' if data.partial else ''}, "
-        f"{data.train_images:,} training and {data.test_images:,} test images. {data.split}"
+        f"{data.train_images:,} training{validation} and {data.test_images:,} test images. {data.split}"
     )
     if not (data.by_subject or request.protocol or "+" in settings.dataset):
         warn("The split is by image, so a subject can be on both sides. --subject-pattern tells subjects from names.")

@@ -75,6 +75,11 @@ def pack(
     return result
 
 
+def holds(folder: Path, wanted: str) -> bool:
+    """Whether `folder` is the whole LMDB with this fingerprint."""
+    return _read_marker(folder, wanted) is not None
+
+
 def _link(folder: Path, wanted: str, candidates: Iterable[Path]) -> Pack | None:
     for candidate in candidates:
         if found := _read_marker(candidate, wanted):

@@ -19,7 +19,8 @@ def run_steps(
 ) -> None:
     """A loss is read only when it is logged, so that a GPU can run ahead."""
     losses: deque[SupportsFloat] = deque(maxlen=settings.average_loss)
-    is_saved = False
+    # Caffe writes snapshots in place, so saving the one that it resumed from again would put that at risk.
+    is_saved = job.resume_from is not None
     with job.log.open("a", encoding="utf-8") as log:
         while iteration < settings.max_iter and not job.should_stop():
             losses.append(step(iteration))

@@ -13,9 +13,13 @@ from irismask.caffeio.caffe_pb2 import NetParameter
 from irismask.caffeio.prototxt import read_net, to_text
 from irismask.caffeio.records import read_records
 from irismask.caffeio.weights import write_weights
+from irismask.data.frames import Size
+from irismask.data.packing import fingerprint, holds, pack
+from irismask.data.splits import read_split
 from irismask.engines.base import Engine
-from irismask.errors import UsageError
+from irismask.errors import IrisMaskError, UsageError
 from irismask.experiments.departures import list_departures
+from irismask.experiments.detection import with_stored_regions
 from irismask.files import digest, write_bytes
 from irismask.inference.deploy import Deployment, statistics_of
 from irismask.nets.builder import IMAGE_INPUT
@@ -42,6 +46,8 @@ def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> 
             weights[layer.name] = [np.zeros_like(blob) for blob in weights[layer.name]]
     no_dropout = {name: np.ones(shape, np.float32) for name, (shape, _) in Deployment.of(run).dropouts.items()}
     with runs.locked(run.folder):
+        if not holds(run.folder / runs.LMDB, run.record.data.fingerprint):
+            _pack_again(run)
         write_bytes(folder / runs.DEPLOY_NET, to_text(summing).encode())
         with closing(engine.open(folder / runs.DEPLOY_NET, weights)) as net:
             for done, record in enumerate(read_records(run.folder / runs.LMDB), start=1):
@@ -62,6 +68,21 @@ def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> 
         finalised.record.departures = list_departures(finalised, run.record.finished_at or 0)
         finalised.save()
     return finalised
+
+
+def _pack_again(run: Run) -> None:
+    """`prepare` leaves a finished run as it is, even if its LMDB is cut short or gone."""
+    settings, data = run.record.settings, run.record.data
+    size, samples = Size.parse(settings.size), None
+    if data.root and Path(data.root).is_dir():
+        listed = read_split(run.folder / runs.SPLIT, Path(data.root), settings.iris_value).train
+        samples = with_stored_regions(run, listed)
+    if not samples or fingerprint(samples, size, settings.seed) != data.fingerprint:
+        raise IrisMaskError(
+            f"{run.folder / runs.LMDB} is missing or cut short, and the images that it was packed from have moved or "
+            "changed. Restore either."
+        )
+    pack(run.folder / runs.LMDB, samples, size, settings.seed)
 
 
 def with_batch_norm(deploy: Path, **settings: float) -> NetParameter:

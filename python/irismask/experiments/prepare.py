@@ -10,7 +10,7 @@ from statistics import median_low
 
 from irismask import runs
 from irismask.caffeio.weights import write_weights
-from irismask.data.datasets import Dataset, Sample, check_dataset
+from irismask.data.datasets import MANIFEST_NAME, Dataset, Sample, check_dataset
 from irismask.data.frames import Size
 from irismask.data.packing import Pack, fingerprint, pack
 from irismask.data.splits import Split, read_split, write_split
@@ -19,7 +19,8 @@ from irismask.experiments import detection
 from irismask.experiments.departures import list_departures
 from irismask.experiments.first_weights import first_weights
 from irismask.experiments.request import Request
-from irismask.experiments.run_files import edited_files, generate_files, needs_writing
+from irismask.experiments.run_files import edited_files, generate_files, needs_writing, refuse_cut_weights
+from irismask.experiments.validation import with_validation
 from irismask.files import digest, write_bytes
 from irismask.inference.models import load_detector
 from irismask.inference.region import Detector
@@ -40,12 +41,13 @@ def prepare(request: Request) -> Run:
         raise UsageError(f"{dataset.name} has boxes and no masks, so it can train only yolo.")
     check_dataset(dataset)
     _require_run_or_empty(folder)
+    _require_outside_dataset(request, dataset)
+    split = with_validation(split) if request.validate else replace(split, validation=())
     with ExitStack() as stack:
         detector = None
         if request.detector_run:
             detector = stack.enter_context(load_detector(request.detector_run))
             detection.refuse_leak(detector.run, split)
-        folder.mkdir(parents=True, exist_ok=True)
         stack.enter_context(runs.locked(folder))
         earlier = Run.open(folder) if (folder / runs.RECORD).exists() else None
         is_kept = earlier and (earlier.finished or earlier.snapshot_paths() or edited_files(earlier))
@@ -59,11 +61,7 @@ def prepare(request: Request) -> Run:
             _require_same_training(earlier, settings, dataset, replace(split, train=samples))
             if earlier.finished:
                 return earlier
-        run = _write_run(request, settings, dataset, replace(split, train=samples), earlier)
-        if detector:
-            detector.run.copy_for_predicting(folder / runs.DETECTOR, detector.weights_path, detector.iteration)
-            detection.store_regions(samples, folder)
-        return run
+        return _write_run(request, settings, dataset, replace(split, train=samples), earlier, detector)
 
 
 def _settings(request: Request, dataset: Dataset, samples: Sequence[Sample], detector: Detector | None) -> Settings:
@@ -82,6 +80,7 @@ def _settings(request: Request, dataset: Dataset, samples: Sequence[Sample], det
         first_weights=recipe.first_weights and Path(recipe.first_weights).name,
         narrowing=recipe.narrowing,
         detector=detector.identity if detector else None,
+        validate=request.validate,
     )
 
 
@@ -93,10 +92,16 @@ def _usual_size(recipe: Recipe, samples: Sequence[Sample]) -> Size:
     return Size(*(max(int(side * scale), recipe.smallest_side) for side in (width, height)))
 
 
-def _write_run(request: Request, settings: Settings, dataset: Dataset, split: Split, earlier: Run | None) -> Run:
+def _write_run(
+    request: Request, settings: Settings, dataset: Dataset, split: Split, earlier: Run | None, detector: Detector | None
+) -> Run:
     recipe, folder, size = request.recipe, request.folder, Size.parse(settings.size)
     stints = earlier.record.stints if earlier and earlier.snapshot_paths() else None
-    first = None if stints is not None else first_weights(recipe.first_weights, generate.deploy_net(recipe, size))
+    first = None
+    if stints is None:
+        net = generate.deploy_net(recipe, size)
+        first = first_weights(recipe.first_weights, net)
+        refuse_cut_weights(recipe.first_weights, first, net)
     others = sorted(folder.absolute().parent.glob(f"*/{runs.LMDB}"))
     packed = pack(folder / runs.LMDB, split.train, size, settings.seed, reuse=others)
     data = _describe_data(dataset, split, packed, standard_split=not (request.split or request.fold))
@@ -112,15 +117,22 @@ def _write_run(request: Request, settings: Settings, dataset: Dataset, split: Sp
     )
     run = Run(folder, record)
     stale = [name for name in texts if needs_writing(name, run, earlier)]
-    run.save()
+    # Left by a kill beside the new record, the old files would pass for a user's edits.
     for name in stale:
-        write_bytes(folder / name, texts[name])
+        (folder / name).unlink(missing_ok=True)
+    run.save()
     if first:
         write_weights(folder / runs.FIRST_WEIGHTS, first)
     elif first is not None:
         (folder / runs.FIRST_WEIGHTS).unlink(missing_ok=True)
     write_split(folder / runs.SPLIT, split, dataset.root)
     (folder / (runs.ADVERSARY_SNAPSHOTS if recipe.adversary else runs.SNAPSHOTS)).mkdir(parents=True, exist_ok=True)
+    if detector:
+        detector.run.copy_for_predicting(folder / runs.DETECTOR, detector.weights_path, detector.iteration)
+        detection.store_regions(split.train, folder)
+    # The solver comes last, so that plain Caffe cannot start on half a run.
+    for name in sorted(stale, key=lambda name: name == runs.SOLVER):
+        write_bytes(folder / name, texts[name])
     record.departures = list_departures(run, settings.iterations)
     run.save()
     return run
@@ -133,6 +145,17 @@ def _require_run_or_empty(folder: Path) -> None:
         raise UsageError(f"{folder} holds other files and is not a run. Name a new folder with --out (OUT= in make).")
 
 
+def _require_outside_dataset(request: Request, dataset: Dataset) -> None:
+    if any(Path(name).expanduser().is_file() for name in (request.dataset, *request.dataset.split("+"))):
+        return
+    for part in dataset.parts or [dataset]:
+        if request.folder.resolve().is_relative_to(part.root) and not (part.root / MANIFEST_NAME).is_file():
+            raise UsageError(
+                f"{request.folder} is inside the dataset {part.root}, so the run's pictures would be taken for data. "
+                "Name a folder outside it with --out (OUT= in make)."
+            )
+
+
 def _require_same_training(run: Run, settings: Settings, dataset: Dataset, split: Split) -> None:
     before = run.record.settings
     is_scheduled = find_recipe(before.net).solver["lr_policy"] != "fixed"
@@ -143,10 +166,10 @@ def _require_same_training(run: Run, settings: Settings, dataset: Dataset, split
     changes = [f"{name} {old}, not {now[name]}" for name, old in asdict(before).items() if old != now[name]]
     if not changes:
         inputs = fingerprint(split.train, Size.parse(settings.size), settings.seed)
-        if (
-            inputs != run.record.data.fingerprint
-            or read_split(run.folder / runs.SPLIT, dataset.root, dataset.iris_value).test != split.test
-        ):
+        # A kill while preparing can leave none.
+        listed = run.folder / runs.SPLIT
+        stored = read_split(listed, dataset.root, dataset.iris_value) if listed.exists() else split
+        if (inputs, split.test, split.validation) != (run.record.data.fingerprint, stored.test, stored.validation):
             changes = ["other images, masks or split"]
     if changes:
         state = "a finished" if run.finished else "an unfinished" if run.snapshot_paths() else "an edited"
@@ -176,4 +199,5 @@ def _describe_data(dataset: Dataset, split: Split, packed: Pack, *, standard_spl
         train_subjects=sorted({sample.subject for sample in split.train if sample.subject}),
         fingerprint=packed.fingerprint,
         class_weights=list(generate.balancing_weights(*frequencies)),
+        validation_images=len(split.validation),
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from irismask.experiments.selection import Selection
 from irismask.inference.defaults import NONE
-from irismask.nets.recipes import YOLO, Recipe, find_recipe
+from irismask.nets.recipes import IMAGENET, YOLO, Recipe, find_recipe
 
 
 def default_folder(net: str, selection: Selection) -> Path:
@@ -27,6 +27,7 @@ class Request(Selection):
     seed: int = 0
     stop_loss: float | None = None
     last_batch_norm: bool = False
+    validate: bool = False
 
     @property
     def recipe(self) -> Recipe:
@@ -35,7 +36,7 @@ class Request(Selection):
             last_batch_norm=self.last_batch_norm,
             batch_size=self.batch_size,
             narrowing=self.narrow,
-            fine_tuning=self.weights not in (None, NONE),
+            fine_tuning=self.weights not in (None, NONE, IMAGENET),
         )
         return replace(recipe, first_weights=None if self.weights == NONE else self.weights or recipe.first_weights)
 
@@ -50,7 +51,14 @@ class Request(Selection):
             return None
         selection = {name: getattr(self, name) for name in Selection.__dataclass_fields__}
         iterations = self.iterations and max(self.iterations * YOLO.iterations // self.recipe.iterations, 1)
-        request = Request(net=YOLO.name, iterations=iterations, narrow=self.narrow, seed=self.seed, **selection)
+        request = Request(
+            net=YOLO.name,
+            iterations=iterations,
+            narrow=self.narrow,
+            seed=self.seed,
+            validate=self.validate,
+            **selection,
+        )
         return replace(request, out=self.folder.with_name(f"{self.folder.name}-yolo")) if self.out else request
 
     @property

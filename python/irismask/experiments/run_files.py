@@ -1,15 +1,21 @@
-"""A run's prototxt files: generating them, and never replacing one that a user has edited."""
+"""A run's Caffe files: generating them, and never replacing one that a user has edited."""
+
+from pathlib import Path
 
 from google.protobuf.message import Message
 
 from irismask import runs
+from irismask.caffeio.caffe_pb2 import NetParameter
 from irismask.caffeio.prototxt import to_text
+from irismask.caffeio.weights import Weights, ends_early, read_weights
 from irismask.data.frames import Size
-from irismask.errors import UsageError
+from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest
 from irismask.nets import generate
-from irismask.nets.recipes import Recipe
+from irismask.nets.recipes import FCN, IMAGENET, Recipe
 from irismask.runs import Run, Settings
+
+_ENDS_OF_VGG16 = ("conv5_3", "fc7")
 
 
 def generate_files(recipe: Recipe, settings: Settings, class_weights: list[float]) -> dict[str, bytes]:
@@ -27,6 +33,16 @@ def generate_files(recipe: Recipe, settings: Settings, class_weights: list[float
         messages[runs.ADVERSARY_NET] = generate.adversary_net(recipe, size)
         messages[runs.ADVERSARY_SOLVER] = solver(runs.ADVERSARY_NET, runs.ADVERSARY_SNAPSHOTS)
     return {name: to_text(message).encode() for name, message in messages.items()}
+
+
+def refuse_cut_weights(source: str | None, taken: Weights, net: NetParameter) -> None:
+    """The layers that a cut caffemodel has lost would silently start at random."""
+    if source in (None, IMAGENET) or not ends_early(taken, net):
+        return
+    path = Path(source or "").expanduser()
+    layers = list(read_weights(path) if path.is_file() else taken)
+    if ends_early(layers, net) and not (net.name == FCN.name and layers[-1] in _ENDS_OF_VGG16):
+        raise IrisMaskError(f"{source} is cut short: its weights end at the layer {layers[-1]}. Copy it again.")
 
 
 def edited_files(run: Run) -> list[str]:

@@ -3,16 +3,18 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 
 from irismask.data.images import find_images
 from irismask.errors import UsageError
-from irismask.files import write_bytes
+from irismask.files import replacing, write_bytes
 from irismask.inference.exports import ENDINGS
 from irismask.inference.pictures import MASKS, OVERLAYS, PROBABILITY, UNCERTAINTY, UNROLLED, UNROLLED_MASKS
 from irismask.inference.table import EXPORT_COLUMN, read_rows
+from irismask.runs import RESULTS_LOCK, locked
 
 RESULTS = "results.csv"
 _MODEL_MARK = ".irismask"
@@ -39,10 +41,22 @@ class Task:
 class OutputFolder:
     def __init__(self, path: Path, wanted: Iterable[str]) -> None:
         """Make sure that writing the `wanted` subfolders destroys nothing of the user's. Nothing is written yet."""
-        self.path = path
+        self.path, self._wanted = path, set(wanted)
+        self._survey()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep other commands out. One may have written here since the folder was surveyed."""
+        with locked(self.path, RESULTS_LOCK):
+            self._survey()
+            yield
+
+    def _survey(self) -> None:
+        path, wanted = self.path, self._wanted
+        if path.is_file():
+            raise UsageError(f"{path} is a file. Name a folder with -o.")
         is_marked = (path / _MODEL_MARK).exists()
         listed = (path / _FOLDER_LIST).read_text().split() if (path / _FOLDER_LIST).exists() else []
-        wanted = set(wanted)
         owned = {*_CLAIMED_BY_MARK, RESULTS, *listed} if is_marked else set()
         for name in (*_CLAIMED_BY_MARK, RESULTS, *sorted(wanted)):
             if name not in owned and (path / name).exists():
@@ -100,11 +114,12 @@ class OutputFolder:
             write_bytes(self.path / _FOLDER_LIST, "\n".join(self._claimed).encode())
 
     def store(self, task: Task, files: Mapping[str, bytes]) -> None:
-        """Make these, named by their paths in the folder, the task's only files."""
-        for path in self._files_of(task):
-            path.unlink(missing_ok=True)
-        for name, content in files.items():
-            write_bytes(self.path / name, content)
+        """Make these, named by their paths in the folder, the task's only files. If the disk is full, the old stay."""
+        with ExitStack() as stack:
+            for name, content in files.items():
+                stack.enter_context(replacing(self.path / name)).write_bytes(content)
+            for path in self._files_of(task):
+                path.unlink(missing_ok=True)
 
     def _files_of(self, task: Task) -> Iterator[Path]:
         """Where an earlier call may have left files for the task."""

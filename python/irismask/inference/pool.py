@@ -36,6 +36,8 @@ class _Worker:
     def __init__(self, threads: int, gpu: str | None) -> None:
         """`gpu` is empty for none, and None for whichever this process sees."""
         self._environment = dict.fromkeys(_THREAD_COUNTS, str(threads))
+        # A spawned Python would start by importing from the working directory, which may be someone else's run.
+        self._environment["PYTHONSAFEPATH"] = "1"
         if gpu is not None:
             self._environment["CUDA_VISIBLE_DEVICES"] = gpu
         self._process: multiprocessing.process.BaseProcess | None = None

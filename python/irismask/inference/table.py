@@ -1,12 +1,13 @@
 """results.csv, which gains a row as each image is finished, so that a stopped run keeps its work."""
 
 import csv
+import io
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from irismask.files import guard_cell, unguard_cell, write_csv
+from irismask.files import guard_cell, unguard_cell, write_csv, writing
 from irismask.geometry.quality import Quality
 
 CIRCLE_COLUMNS = ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r")
@@ -33,16 +34,28 @@ def adding_rows(path: Path, optional_columns: Sequence[str]) -> Iterator[Callabl
     columns = [*_USUAL_COLUMNS, *(column for column in _OPTIONAL_COLUMNS if column in wanted)]
     _rewrite(path, columns)
     try:
-        with path.open("a", newline="", encoding="utf-8", errors="surrogateescape") as file:
-            writer = csv.writer(file, lineterminator="\n")
+        with path.open("ab", buffering=0) as file:
 
             def add(row: Mapping[str, object]) -> None:
-                writer.writerow([guard_cell(row.get(column)) for column in columns])
-                file.flush()
+                line = io.StringIO()
+                csv.writer(line, lineterminator="\n").writerow([guard_cell(row.get(column)) for column in columns])
+                with writing(path):
+                    _append_whole(file, line.getvalue().encode(errors="surrogateescape"))
 
             yield add
     finally:
         _rewrite(path, columns)
+
+
+def _append_whole(file: io.FileIO, content: bytes) -> None:
+    """A full disk takes a part of a row, which would read as a row with other numbers."""
+    end = file.tell()
+    try:
+        while content:
+            content = content[file.write(content) :]
+    except OSError:
+        file.truncate(end)
+        raise
 
 
 def _rewrite(path: Path, columns: Sequence[str]) -> None:

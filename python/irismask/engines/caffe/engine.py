@@ -13,7 +13,7 @@ from irismask.engines.base import LOSS_LINE, TrainingJob
 from irismask.engines.caffe.failures import explain_failure
 from irismask.engines.caffe.gpu import usable_gpu
 from irismask.engines.caffe.locate import find_caffe
-from irismask.engines.caffe.process import environment
+from irismask.engines.caffe.process import dying_with_this_thread, environment
 from irismask.engines.caffe.pycaffe import PycaffeNet, train_fed
 from irismask.errors import IrisMaskError
 
@@ -48,7 +48,7 @@ class CaffeEngine:
         elif job.first_weights:
             command += ["-weights", str(job.first_weights)]
         last_lines: deque[str] = deque(maxlen=200)
-        # In a session of its own, Caffe gets one SIGINT, from us. If we are killed, its next log line kills it.
+        # In a session of its own, Caffe gets one SIGINT, from us.
         with (
             job.log.open("a", buffering=1, encoding="utf-8") as log,
             subprocess.Popen(
@@ -61,6 +61,7 @@ class CaffeEngine:
                 text=True,
                 errors="replace",
                 start_new_session=True,
+                preexec_fn=dying_with_this_thread(),
             ) as process,
         ):
             threading.Thread(target=_pass_on_stop, args=(process, job), daemon=True).start()

@@ -4,12 +4,13 @@ import re
 import signal
 
 _SMALLER = "Use a smaller --size, or the torch engine (ENGINE=torch), which needs less."
+_NO_ROOM = "Caffe could not write a snapshot. Free some disk space and run this again."
 _KNOWN_CAUSES = {
     r"no kernel image|invalid device function|ARCH_MISMATCH": (
         "This build of Caffe has no code for this GPU. Use the torch engine (ENGINE=torch), which runs the same files."
     ),
     r"out of memory|bad_alloc|host allocation of size": f"Caffe ran out of memory. {_SMALLER}",
-    r"SerializeToOstream|No space left": "Caffe could not write a snapshot. Free some disk space and run this again.",
+    r"SerializeToOstream|No space left|File too large": _NO_ROOM,
     r"non ascii codepoint 239": "A prototxt starts with a byte-order mark, which Caffe refuses. Save it without one.",
     r"No module named '?caffe": (
         "Caffe's Python cannot import caffe. Set IRISMASK_CAFFE_PYTHON to one that can, or add pycaffe to PYTHONPATH."
@@ -22,6 +23,8 @@ def explain_failure(log: str, status: int) -> str:
     for pattern, explanation in _KNOWN_CAUSES.items():
         if re.search(pattern, log):
             return explanation
+    if status == -signal.SIGXFSZ:
+        return _NO_ROOM
     if status == -signal.SIGKILL:
         return f"Caffe was killed, which is what Linux does when memory runs out. {_SMALLER}"
     if complaint := re.search(r"^(?:\[libprotobuf ERROR|F\d{4} )[^\]]*\] (.*)|^(\w*Error.*)", log, flags=re.M):

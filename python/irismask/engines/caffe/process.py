@@ -1,9 +1,12 @@
 """pycaffe, which lives in an interpreter of its own."""
 
+import ctypes
 import os
+import signal
 import subprocess
+import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,14 +19,33 @@ from irismask.engines.caffe.failures import explain_failure
 from irismask.errors import IrisMaskError
 from irismask.nets import python_layers
 
+_SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
+_PR_SET_PDEATHSIG = 1
+
 
 def environment(**settings: str) -> dict[str, str]:
     """For a process that runs Caffe. Its PYTHONPATH leads to irismask's Python layer."""
-    paths = [str(python_layers.FOLDER), *filter(None, [os.environ.get("PYTHONPATH")])]
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths), **settings}
+    # An empty or relative entry would find code in the run's folder, where Caffe works.
+    paths = {
+        name: [str(Path(entry).absolute()) for entry in os.environ[name].split(os.pathsep) if entry]
+        for name in _SEARCH_PATHS
+        if name in os.environ
+    }
+    paths["PYTHONPATH"] = [str(python_layers.FOLDER), *paths.get("PYTHONPATH", [])]
+    return {**os.environ, **{name: os.pathsep.join(entries) for name, entries in paths.items()}, **settings}
+
+
+def dying_with_this_thread() -> Callable[[], object] | None:
+    """A `preexec_fn` for a training, which must not go on writing snapshots once its run is unlocked."""
+    if sys.platform != "linux":
+        return None
+    prctl = ctypes.CDLL(None).prctl
+    return lambda: prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
 
 
 class WorkerProcess:
+    """With a `folder` it trains there. One that predicts may outlive its thread, and ends when its input does."""
+
     def __init__(
         self, python: Path, arguments: Sequence[str | Path], *, gpu: bool, folder: Path | None = None, **settings: str
     ) -> None:
@@ -37,11 +59,16 @@ class WorkerProcess:
                 stderr=self._log,
                 env=environment(GLOG_minloglevel="2", **settings),
                 start_new_session=True,
+                preexec_fn=dying_with_this_thread() if folder else None,
             )
         except OSError as error:
             raise IrisMaskError(
                 f"Caffe's Python, {python}, does not start. Set IRISMASK_CAFFE_PYTHON to one that can import caffe."
             ) from error
+        if folder is None:
+            # If memory runs out while a snapshot is scored, Linux is to kill this process and not the training.
+            with suppress(OSError):
+                Path(f"/proc/{self._process.pid}/oom_score_adj").write_text("1000")
 
     def ask(self, command: str, arrays: Iterable[tuple[str, NDArray[Any]]] = ()) -> list[tuple[str, Blob]]:
         assert self._process.stdin and self._process.stdout

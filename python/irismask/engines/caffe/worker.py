@@ -30,7 +30,7 @@ def send(stream, command, arrays):
 def receive(stream):
     # type: (IO[bytes]) -> tuple[str, list[tuple[str, Any]]]
     line = stream.readline()
-    if not line:
+    if not line.endswith(b"\n"):
         raise EOFError
     command, shapes = json.loads(line.decode("ascii"))
     arrays = []
