@@ -48,7 +48,7 @@ RUN_OPTIONS = $(strip $(call quote,$(NET)) $(call quote,$(DATASET)) $(call optio
 WHICH_RUN = $(if $(OUT),$(call quote,$(OUT)),$(call option,net,$(NET)) $(call option,dataset,$(DATASET)) $(call option,fold,$(FOLD)) \
 	$(call option,protocol,$(PROTOCOL)))
 
-.PHONY: help demo test setup train evaluate prepare reproduce bench lite prototxt proto
+.PHONY: help demo test setup train evaluate prepare reproduce bench lite results prototxt proto
 .NOTPARALLEL:
 
 help:
@@ -94,6 +94,9 @@ bench: setup $(VENV)/.torch ## Time the engines and the models: SIZE=
 lite: $(VENV)/.torch ## Train the bundled lite again, and bundle it: DATA=
 	@$(IRISMASK) train lite casiai3+iitd1+oz+oz_rendered --engine torch --mixed-precision --out runs/lite $(call option,data,$(DATA))
 	$(BIN)/python tools/bundle.py runs/lite
+
+results: $(VENV)/.irismask ## Generate docs/results.md again from results/
+	$(BIN)/python tools/write_results.py $(ARGS)
 
 prototxt: $(VENV)/.irismask ## Generate prototxt/ and solvers/ again
 	$(BIN)/python tools/write_prototxt.py

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from irismask.cli import export, importing, reproduce, scores, segment, setup, training
+from irismask.cli import export, importing, report, reproduce, scores, segment, setup, training
 from irismask.cli.console import warn
 from irismask.errors import IrisMaskError, UsageError
 
@@ -23,6 +23,7 @@ app.command()(training.prepare)
 app.command()(scores.evaluate)
 app.command()(training.finalise)
 app.command()(reproduce.reproduce)
+app.command()(report.report)
 app.command()(export.export)
 app.command("import")(importing.import_)
 app.command()(setup.setup_caffe)

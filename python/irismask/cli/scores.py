@@ -21,6 +21,12 @@ def score(
     ] = None,
     per_image: Annotated[Path | None, typer.Option(help="Write each image's scores to this CSV file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(help="Keep the result here, for `irismask report`.", callback=options.home_expanded)
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The method's name in a report.", show_default="that of --out")
+    ] = None,
 ) -> None:
     """Score masks against the truth."""
     from irismask.cli.summaries import print_scores
@@ -28,9 +34,18 @@ def score(
     from irismask.experiments.scoring import score_masks, write_scores
 
     frame = Size.parse(size) if size else None
+    if out:
+        from irismask.experiments.report import own_masks
+
+        name = out.resolve().name if name is None else name
+        own_masks.check_result(out, name, (predicted, truth))
+    elif name:
+        raise UsageError("--name names a result that is kept. Say where with --out.")
     summary, confusions = score_masks(predicted, truth, split=split, iris_value=iris_value, frame=frame)
     if per_image:
-        write_scores(per_image, confusions)
+        write_scores(per_image, {match.name: confusion for match, confusion in confusions.items()})
+    if out and name:
+        own_masks.write_result(out, name, summary, confusions, truth=truth, split=split, iris_value=iris_value)
     if as_json:
         print(json.dumps(summary, indent=2))
     else:

@@ -27,6 +27,7 @@ from irismask.inference.region import Detector
 from irismask.inference.segmenter import Segmenter
 from irismask.inference.workers import map_images
 from irismask.metrics import Confusion, ErrorRanking
+from irismask.runs import RESULTS_LOCK, locked
 
 SUMMARY, SCORES, OVERLAYS = scoring.SUMMARY, scoring.SCORES, "overlays"
 PAPER_FRAME = Size(480, 360)
@@ -60,7 +61,7 @@ def evaluate(
     items = [(sample, task.output) for sample, task in zip(held_out.samples, tasks, strict=True)]
     outcomes: dict[str, _Outcome] = {}
     ranking = ErrorRanking()
-    with factory() as segmenter:
+    with factory() as segmenter, locked(folder, RESULTS_LOCK):
         model = describe_model(segmenter, held_out)
         model["run"] = place_of_run(segmenter, folder)
         protocol = protocol or _usual_protocol(model, held_out)
@@ -82,7 +83,7 @@ def evaluate(
     is_comparable = protocol and (held_out.is_comparable or protocol == "contest")
     figures = published_for(model["net"], held_out.dataset, protocol=protocol) if is_comparable else []
     summary = {
-        **summarise_scores(confusions, frame),
+        **summarise_scores(confusions.values(), frame),
         **_summarise_regions(list(columns.values())),
         "seconds_per_image": median(outcome.seconds for outcome in outcomes.values()),
         "uncertainty_auroc": ranking.area_under_roc(),
@@ -98,8 +99,9 @@ def evaluate(
         "by_subject": held_out.by_subject,
         **model,
     }
-    write_scores(folder / SCORES, confusions, columns)
-    write_json(folder / SUMMARY, summary)
+    with locked(folder, RESULTS_LOCK):
+        write_scores(folder / SCORES, confusions, columns)
+        write_json(folder / SUMMARY, summary)
     return summary
 
 

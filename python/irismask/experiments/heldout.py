@@ -9,12 +9,10 @@ from irismask.data.catalogue import family
 from irismask.data.datasets import Sample
 from irismask.data.splits import read_split
 from irismask.errors import IrisMaskError, UsageError
+from irismask.experiments.scoring import claim_folder
 from irismask.experiments.selection import Selection
-from irismask.files import write_bytes
 from irismask.inference.models import find_run
 from irismask.runs import Run
-
-_MARK = ".irismask-scores"
 
 
 @dataclass(frozen=True)
@@ -74,22 +72,16 @@ def held_out_of_run(model: str, moved_to: Path | None = None, out: Path | None =
     if model in METHODS:
         raise UsageError(f"{model} has no test images of its own. Name a set to score it on with --dataset.")
     run, snapshot = find_run(model)
-    return HeldOut.of_run(run, moved_to), _free(out) if out else snapshot.with_suffix("") if snapshot else run.folder
+    return HeldOut.of_run(run, moved_to), claim_folder(out) if out else snapshot.with_suffix(
+        ""
+    ) if snapshot else run.folder
 
 
 def held_out_of_dataset(
     model: str, selection: Selection, out: Path | None, *, all_images: bool
 ) -> tuple[HeldOut, Path]:
     held_out = HeldOut.of_selection(selection, all_images=all_images)
-    return held_out, _free(out or Path("runs") / f"{Path(model).stem}-on-{selection.label}{'-all' * all_images}")
-
-
-def _free(folder: Path) -> Path:
-    """An evaluation replaces only an earlier one."""
-    if any(folder.glob("[!.]*")) and not (folder / _MARK).exists():
-        raise UsageError(f"{folder} holds other files, which could be overwritten. Name a new folder with --out.")
-    write_bytes(folder / _MARK, b"")
-    return folder
+    return held_out, claim_folder(out or Path("runs") / f"{Path(model).stem}-on-{selection.label}{'-all' * all_images}")
 
 
 def _qualified(subject: str, dataset: str) -> str:

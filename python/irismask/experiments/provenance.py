@@ -21,6 +21,7 @@ def place_of_run(segmenter: Segmenter, result: Path) -> str | None:
         return None
     return Path(os.path.relpath(inner.run.folder.resolve(), result.resolve())).as_posix()
 
+
 _UNKNOWN_OF_IMPORTS = ("trained_on", "iterations", "subjects_seen_in_training", "images_seen_in_training")
 
 

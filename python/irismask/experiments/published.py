@@ -8,6 +8,7 @@ from typing import NamedTuple
 from irismask.classical import METHODS
 from irismask.nets.recipes import RECIPES
 
+TITLES = {name: each.title for name, each in RECIPES.items()} | {name: each.title for name, each in METHODS.items()}
 _SPELLINGS = {"osirisv4.1": "osiris", "iitd-1": "iitd1", "nice.i": "nice1", "creye-iris": "creye", "miche-i": "miche"}
 
 
@@ -26,8 +27,7 @@ class Figure(NamedTuple):
 
 @cache
 def published_figures() -> tuple[Figure, ...]:
-    titles = {name: each.title for name, each in METHODS.items()} | {name: each.title for name, each in RECIPES.items()}
-    names = {**{title.lower(): name for name, title in titles.items()}, **_SPELLINGS, "e": "nice1"}
+    names = {**{title.lower(): name for name, title in TITLES.items()}, **_SPELLINGS, "e": "nice1"}
 
     def figure(row: dict[str, str]) -> Figure:
         method, dataset, metric = (

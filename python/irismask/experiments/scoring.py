@@ -1,6 +1,6 @@
 """Scoring masks, whichever method made them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path, PurePath
 from typing import Any
@@ -13,12 +13,13 @@ from irismask.data.manifests import relative_name
 from irismask.data.masks import read_mask, read_prediction
 from irismask.data.predictions import Match, match_predictions
 from irismask.data.threads import map_in_threads
-from irismask.errors import IrisMaskError
-from irismask.files import write_csv
+from irismask.errors import IrisMaskError, UsageError
+from irismask.files import write_bytes, write_csv
 from irismask.metrics import Confusion, summarise
 
 Summary = dict[str, Any]
 SUMMARY, SCORES = "summary.json", "scores.csv"
+_MARK = ".irismask-scores"
 
 
 def compare(predicted: NDArray[np.bool_], truth: NDArray[np.bool_], frame: Size | None) -> Confusion:
@@ -28,17 +29,25 @@ def compare(predicted: NDArray[np.bool_], truth: NDArray[np.bool_], frame: Size 
     return Confusion.between(predicted, truth)
 
 
-def summarise_scores(confusions: Mapping[str, Confusion], frame: Size | None) -> Summary:
+def summarise_scores(confusions: Iterable[Confusion], frame: Size | None) -> Summary:
     return {
-        **summarise(list(confusions.values())),
+        **summarise(list(confusions)),
         "frame": str(frame or "each image's own size"),
         "nice2_definition": "mean of the false positive rate and the false negative rate",
     }
 
 
-def file_columns(mask: PurePath, truth: Path, iris_value: int | None, root: Path) -> Summary:
+def claim_folder(folder: Path) -> Path:
+    """An evaluation replaces only an earlier one."""
+    if any(folder.glob("[!.]*")) and not (folder / _MARK).exists():
+        raise UsageError(f"{folder} holds other files, which could be overwritten. Name a new folder with --out.")
+    write_bytes(folder / _MARK, b"")
+    return folder
+
+
+def file_columns(mask: PurePath | None, truth: Path, iris_value: int | None, root: Path) -> Summary:
     """What a report needs to draw an image's errors: its mask's name in masks/, and its truth's from `root`."""
-    return {"mask": mask.as_posix(), "truth": relative_name(truth, root).as_posix(), "iris_value": iris_value}
+    return {"mask": mask and mask.as_posix(), "truth": relative_name(truth, root).as_posix(), "iris_value": iris_value}
 
 
 def write_scores(path: Path, confusions: Mapping[str, Confusion], more: Mapping[str, Summary] | None = None) -> None:
@@ -52,7 +61,7 @@ def write_scores(path: Path, confusions: Mapping[str, Confusion], more: Mapping[
 
 def score_masks(
     predicted: Path, truth: Path, *, split: Path | None, iris_value: int | None, frame: Size | None
-) -> tuple[Summary, dict[str, Confusion]]:
+) -> tuple[Summary, dict[Match, Confusion]]:
     """Score a folder of masks. A truth without a prediction is scored against an empty mask."""
 
     def score(match: Match) -> Confusion:
@@ -66,8 +75,8 @@ def score_masks(
         return compare(mask, true_mask, frame)
 
     matches = match_predictions(predicted, truth, split)
-    confusions = dict(zip((match.name for match in matches), map_in_threads(score, matches), strict=True))
-    summary = summarise_scores(confusions, frame)
+    confusions = dict(zip(matches, map_in_threads(score, matches), strict=True))
+    summary = summarise_scores(confusions.values(), frame)
     summary["missing_predictions"] = sum(match.predicted is None for match in matches)
     summary["split"] = f"the test images of {split.name}" if split else "every true mask"
     return summary, confusions

@@ -32,8 +32,12 @@ def markdown(rows: Sequence[Summary]) -> str:
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([re.sub(r"([\\|<*\[`])", r"\\\1", cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return "\n".join(f"| {' | '.join(map(markdown_text, cells))} |" for cells in (header, ["---"] * len(header), *rows))
+
+
+def markdown_text(text: str) -> str:
+    """An underscore inside a word is no markup, so it is left as it is."""
+    return re.sub(r"[\\|<*\[`$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.splitlines()))
 
 
 def _cells(row: Summary) -> list[str]:

@@ -1,18 +1,28 @@
-"""Evaluations as one HTML page, with its tables as CSV, Markdown and LaTeX."""
+"""Evaluations as one HTML page, with its tables as CSV, Markdown and LaTeX. docs/report.md describes them."""
 
-from collections.abc import Sequence
-from html import escape
+from collections.abc import Callable, Sequence
 from pathlib import Path
-
-from irismask.experiments.report.finding import find_results
-from irismask.experiments.report.output import write_files
 
 PAGE = "index.html"
 
 
-def write_report(folders: Sequence[Path], out: Path, *, with_images: bool = False) -> Path:
-    """Report on every result below the folders, and return the page's path."""
-    results, _ = find_results(folders)
-    lines = (escape(f"{each.protocol} {each.dataset} {each.label}: F1 {each.summary['f1']:.4f}") for each in results)
-    write_files(out, {PAGE: ("<!doctype html><meta charset=utf-8>" + "<br>".join(lines)).encode()})
+def write_report(
+    folders: Sequence[Path],
+    out: Path,
+    *,
+    with_images: bool = False,
+    on_problem: Callable[[str], None] = lambda message: None,
+) -> Path:
+    """Report on every result below the folders, and return the page's path. The page also lists the problems."""
+    # Imported here, so that reading summaries does not load matplotlib.
+    from irismask.experiments.report.finding import find_results
+    from irismask.experiments.report.output import write_files
+    from irismask.experiments.report.page import build_sections, render_page, table_files
+
+    results, problems = find_results(folders)
+    sections = build_sections(results, problems, with_images=with_images)
+    texts = table_files(sections) | {PAGE: render_page(sections, results, problems)}
+    write_files(out, {name: text.encode(errors="backslashreplace") for name, text in texts.items()})
+    for problem in problems:
+        on_problem(problem)
     return out / PAGE

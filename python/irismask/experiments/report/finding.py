@@ -12,6 +12,7 @@ from irismask import runs
 from irismask.errors import IrisMaskError, UsageError
 from irismask.experiments.report.results import Result, method_order, read_result
 from irismask.experiments.scoring import SUMMARY
+from irismask.nets.recipes import FCN
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -78,6 +79,8 @@ def told_apart(results: Iterable[Result]) -> list[Result]:
 def differing_settings(results: Sequence[Result]) -> list[str]:
     """For each result, its value of every setting in which they are not all alike."""
     keys = [key for key in _SETTINGS if len({result.summary[key] for result in results} - {None}) > 1]
+    if all(result.method == FCN.name for result in results) and len({result.dataset for result in results}) > 1:
+        keys = [key for key in keys if key != "size"]  # It takes each set's own.
     stated = ({key: result.summary[key] for key in keys} for result in results)
     return [
         ", ".join(
@@ -93,7 +96,7 @@ def _placed(result: Result, results: list[Result], problems: list[str]) -> list[
         return [result]
     others = [other for other in results if not other.summary["own_masks"] and not other.scores_boxes]
     peers = {other.protocol: other for other in others if other.test_set == result.test_set}
-    shared = ("protocol", "dataset", "fold", "partial", "ground_truth")
+    shared = ("protocol", "dataset", "fold", "partial", "ground_truth", "split", "by_subject")
     placed = [
         replace(result, summary=result.summary | {key: peer.summary[key] for key in shared})
         for protocol, peer in peers.items()

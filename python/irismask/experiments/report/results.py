@@ -12,16 +12,16 @@ from irismask import runs
 from irismask.classical import METHODS
 from irismask.data.catalogue import ground_truth_of
 from irismask.errors import IrisMaskError
+from irismask.experiments.published import TITLES
 from irismask.experiments.scoring import SCORES, SUMMARY, Summary
 from irismask.experiments.statistics import Estimate, Values
 from irismask.files import digest, unguard_cell
 from irismask.metrics import METRICS
-from irismask.nets.recipes import RECIPES, YOLO
+from irismask.nets.recipes import YOLO
 
 _REQUIRED = ("net", "dataset", "images", "frame", "split", *METRICS, *(f"{metric}_std" for metric in METRICS))
 _UNKNOWN = ("size", "iterations", "fold", "statistics", "samples", "seed", "engine", "spectrum", "seconds_per_image")
 _FALSE = ("partial", "by_subject", "detector", "own_masks", "subjects_seen_in_training", "images_seen_in_training")
-_TITLES = {name: each.title for name, each in METHODS.items()} | {name: each.title for name, each in RECIPES.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +68,10 @@ class Result:
         subjects = [row.get("subject", "") for row in self.rows]
         return subjects if subjects and all(subjects) else None
 
+    @property
+    def resampled_units(self) -> list[str]:
+        return self.subjects or [row["image"] for row in self.rows]
+
     def estimate(self, metric: str) -> Estimate:
         images = self.summary["images"]
         return Estimate(self.summary[metric], self.summary[f"{metric}_std"] if images > 1 else None, images)
@@ -83,13 +87,13 @@ class Result:
         return digest(ascii((self.summary["frame"], self.scores_boxes, images)).encode())
 
 
-def method_label(method: str, variant: str = "", *, seen: bool = False) -> str:
-    remarks = ", ".join(filter(None, ("re-implementation" * (method in METHODS), variant)))
-    return _TITLES.get(method, method) + f" ({remarks})" * bool(remarks) + " †" * seen
+def method_label(method: str, variant: str = "", *, seen: bool = False, published_only: bool = False) -> str:
+    remarks = ", ".join(filter(None, ("re-implementation" * (method in METHODS and not published_only), variant)))
+    return TITLES.get(method, method) + f" ({remarks})" * bool(remarks) + " †" * seen
 
 
 def method_order(method: str) -> tuple[int, str]:
-    known = [*RECIPES, *METHODS]
+    known = list(TITLES)
     return known.index(method) if method in known else len(known), method
 
 

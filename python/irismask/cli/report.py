@@ -1,0 +1,24 @@
+"""The command that turns evaluations into a page and tables."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from irismask.cli import options
+from irismask.cli.console import say, warn
+
+
+def report(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="Evaluated runs, results, or folders that hold them.")
+    ],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="The folder for index.html and tables/.", callback=options.home_expanded)
+    ],
+    images: Annotated[bool, typer.Option("--images", help="Include images of eyes, which are biometric data.")] = False,
+) -> None:
+    """Write a page of tables, plots and tests, with the papers' figures beside your own."""
+    from irismask.experiments.report import write_report
+
+    say(f"Open {write_report(folders, out, with_images=images, on_problem=warn)}")
