@@ -10,7 +10,7 @@ from statistics import median_low
 
 from irismask import runs
 from irismask.caffeio.weights import write_weights
-from irismask.data.datasets import MANIFEST_NAME, Dataset, Sample, check_dataset
+from irismask.data.datasets import Dataset, Sample, check_dataset, find_manifest
 from irismask.data.frames import Size
 from irismask.data.packing import Pack, fingerprint, pack
 from irismask.data.splits import Split, read_split, write_split
@@ -149,7 +149,7 @@ def _require_outside_dataset(request: Request, dataset: Dataset) -> None:
     if any(Path(name).expanduser().is_file() for name in (request.dataset, *request.dataset.split("+"))):
         return
     for part in dataset.parts or [dataset]:
-        if request.folder.resolve().is_relative_to(part.root) and not (part.root / MANIFEST_NAME).is_file():
+        if request.folder.resolve().is_relative_to(part.root) and not find_manifest(part.root):
             raise UsageError(
                 f"{request.folder} is inside the dataset {part.root}, so the run's pictures would be taken for data. "
                 "Name a folder outside it with --out (OUT= in make)."
