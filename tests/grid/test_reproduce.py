@@ -11,7 +11,8 @@ from typer.testing import CliRunner
 
 from irismask.cli import reproduce
 from irismask.cli.main import app
-from irismask.experiments import report
+from irismask.errors import UsageError
+from irismask.experiments import report, training
 from irismask.inference.executor import attempt
 
 TINY = ["--engine", "torch", "--size", "32x32", "--narrow", "16", "--batch-size", "1"]
@@ -110,6 +111,22 @@ def test_a_failed_job_is_named_and_the_rest_goes_on(run, render, reported, tmp_p
     assert "check-ubiris failed" in message and str(log) in message and "3 jobs" in message
     assert "s001_01.png" in log.read_text()
     assert ["notredame" in name for name in reported[0]] == [True, True]
+
+
+def test_a_failed_detector_skips_the_nets_behind_it(run, render, reported, monkeypatch, tmp_path):
+    render("biosec")
+    monkeypatch.setattr(training, "train", lambda *_, **__: 1 / 0)
+    message = run(*TINY, "--protocol", "per_dataset", "--method", "fcn,gan,irisseg", status=1)
+    assert "yolo-biosec-bezerra failed" in message and "4 jobs" in message and "estimate leaves out fcn" in message
+    assert "ZeroDivisionError" in next(tmp_path.glob("out/logs/yolo-*")).read_text()
+    assert len(reported[0]) == 1
+
+
+def test_results_are_kept_out_of_a_dataset(run, render):
+    folder = render("notredame")
+    (folder / "manifest.csv").unlink()
+    with pytest.raises(UsageError, match="inside notredame"):
+        run(*BASIC, "--out", folder / "grid")
 
 
 def test_a_killed_grid_resumes_from_its_snapshot(run, render, reported, wait_until, tmp_path):

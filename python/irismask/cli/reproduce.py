@@ -67,6 +67,7 @@ def reproduce(
     plan = make_plan(
         data, budget, engine.lower(), methods=_split(method), datasets=_split(dataset), protocols=_split(protocol)
     )
+    plan.library.require_outside(out)
     store = Store(out.absolute())
     _show_plan(plan, store)
     if not plan.scorings:

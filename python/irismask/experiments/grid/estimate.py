@@ -113,7 +113,9 @@ def _try(job: Training | Scoring, scratch: Path) -> Costs:
             step, starting = _try_training(model, folder / "run")
         clock = [time.perf_counter()]
         scoring = Scoring(job.method, "cross", few, model)
-        score(scoring, folder / "result", model and folder / "run", lambda *_: clock.append(time.perf_counter()))
+        score(
+            scoring, folder / "result", folder / "run" if model else None, lambda *_: clock.append(time.perf_counter())
+        )
         start = time.perf_counter()
         for sample in few.split.train:
             sample.read()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from irismask.data.catalogue import KNOWN_SETS, family
-from irismask.data.datasets import Dataset, Sample, dataset_name, load_dataset
+from irismask.data.datasets import MANIFEST_NAME, Dataset, Sample, dataset_name, load_dataset
 from irismask.data.images import content_digest, read_image
 from irismask.data.manifests import Side, relative_name
 from irismask.data.merging import load_merged
@@ -119,6 +119,15 @@ class Library:
             except (IrisMaskError, OSError) as error:
                 library.unusable[name] = str(error)
         return library
+
+    def require_outside(self, out: Path) -> None:
+        for source in self.found.values():
+            is_listed = Path(source.text).is_file() or (source.dataset.root / MANIFEST_NAME).is_file()
+            if out.resolve().is_relative_to(source.dataset.root) and not is_listed:
+                raise UsageError(
+                    f"{out} is inside {source.name}, so the results' masks would be taken for data. "
+                    "Name a folder outside it with --out (OUT= in make)."
+                )
 
     def sets_of(self, paper: Sequence[str]) -> list[Source]:
         return [source for name, source in self.found.items() if name in paper or name not in PAPERS_SETS]
