@@ -46,7 +46,7 @@ def test_figures_stand_beside_the_papers_with_their_conditions(result, report, t
     assert (first["paper_f1"], first["split"], first["iterations"]) == ("0.9072", "by subject", "100")
     assert float(first["f1_low"]) < basic["f1"] < float(first["f1_high"])
     assert [text for text in ("IRISSEG-EP", "not 10,000") if text not in first["notes"] or text not in page] == []
-    assert [row["method"] for row in table("detector")] == ["Fast-YOLO"]
+    assert [row["method"] for row in table("detector")] == ["Fast-YOLO (holdout)"]
     assert len(table("t_tests")) == 3
     assert not re.search(r"<script|https?://|url\(|@import", page)
 

@@ -35,7 +35,7 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
         return {**inner, **seen, "detector": True, "departures": departures}
     if isinstance(segmenter, MethodSegmenter):
         return {
-            **dict.fromkeys(("trained_on", "size", "iterations", "statistics", "samples", "seed")),
+            **dict.fromkeys(("trained_on", "size", "iterations", "statistics", "samples", "seed", "narrowing")),
             "net": segmenter.name,
             "finished": True,
             "detector": False,
@@ -59,6 +59,7 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
         "statistics": statistics_of(run),
         "samples": segmenter.samples,
         "seed": run.record.settings.seed,
+        "narrowing": run.record.settings.narrowing,
         "departures": list_departures(run, segmenter.iteration),
         **(dict.fromkeys(_UNKNOWN_OF_IMPORTS) if run.record.imported else {}),
     }

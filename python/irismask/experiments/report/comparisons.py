@@ -13,8 +13,8 @@ from irismask.experiments.statistics import ALPHA, TTest, central_interval, mean
 _TEST_COLUMNS = ("Images", "First", "Second", "F1 difference", "95% interval", "t", "p", "E difference", "t", "p")
 _ABOUT_TESTS = (
     "Two-sided t-tests, paired by image, between results on the same images in the same frame. They take the images "
-    "for independent, and are not corrected for their number. The interval resamples subjects where they are known, "
-    "so it is the more cautious guide."
+    "for independent, and are not corrected for their number. The exported tables add tests of E, and a more "
+    "cautious interval for each difference, which resamples subjects where they are known."
 )
 
 
@@ -93,7 +93,7 @@ def _p(test: TTest) -> str:
 
 def _test_cell(test: TTest, sign: int) -> Cell:
     verdict = "" if test.p >= ALPHA else "better" if sign * test.difference > 0 else "worse"
-    return Cell(f"{sign * test.difference:+.4f}", style=f"test {verdict}", hint=_p(test))
+    return Cell(f"{sign * test.difference or 0:+.4f}", style=f"test {verdict}", hint=_p(test))
 
 
 def cross_matrix(results: Sequence[Result]) -> Table:
@@ -154,7 +154,7 @@ def running_times(results: Sequence[Result]) -> Table:
     )
 
     def kind(result: Result) -> tuple[str, ...]:
-        narrowed = any("of their channels" in each and "Detector" not in each for each in result.summary["departures"])
+        narrowed = (result.summary["narrowing"] or 1) > 1
         variant = ", ".join(filter(None, ("narrowed" * narrowed, "with a detector" * result.summary["detector"])))
         return result.method, variant, *(str(result.summary[key] or "") for key in ("size", "samples", "engine"))
 

@@ -40,6 +40,14 @@ class Entry:
         return mean_of([part.mean for part in parts]) if self.is_mean else pool(parts)
 
     @property
+    def region_error(self) -> float | None:
+        """E inside the detector's region, which is nearer to the second paper's own figures than E over the frame."""
+        if not self.members or any("region_nice1" not in member.summary for member in self.members):
+            return None
+        weights = None if self.is_mean else [member.summary["images"] for member in self.members]
+        return float(np.average([member.summary["region_nice1"] for member in self.members], weights=weights))
+
+    @property
     def knows_subjects(self) -> bool:
         return all(member.subjects for member in self.members)
 

@@ -18,9 +18,11 @@ _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
 
 _PICTURE_FOLDERS = ("masks", "overlays", "probability", "uncertainty")
+_JOINABLE = ("holdout", "5fold", "contest", "per_dataset")
 _SETTINGS = {
     "size": "{}",
     "iterations": "{:,} iterations",
+    "narrowing": "width 1/{}",
     "statistics": "{} statistics",
     "samples": "{} samples",
     "detector": "with a detector",
@@ -100,17 +102,15 @@ def _placed(result: Result, results: list[Result], problems: list[str]) -> list[
     placed = [
         replace(result, summary=result.summary | {key: peer.summary[key] for key in shared})
         for protocol, peer in peers.items()
-        if protocol in ("holdout", "5fold", "contest", "per_dataset")
+        if protocol in _JOINABLE
     ]
-    if others and not peers:
-        frames = sorted({other.summary["frame"] for other in others if other.dataset == result.dataset})
+    frames = sorted(
+        {other.summary["frame"] for other in others if other.dataset == result.dataset and other.protocol in _JOINABLE}
+    )
+    if not placed and (frames or (others and not peers)):
         problems.append(
-            f"{result.name} has no other result's images and frame, so it stands alone. Score it with the same --split"
-            + (
-                f" and in the same frame (--size); {result.dataset} is scored at {' or '.join(frames)}."
-                if frames
-                else "."
-            )
+            f"{result.name} joins none of the papers' tables, for want of their images or frame. Use their --split"
+            + (f" and --size; they score {result.dataset} at {' or '.join(frames)}." if frames else ".")
         )
     return placed or [result]
 

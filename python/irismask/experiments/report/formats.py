@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from irismask.experiments.tables import markdown_table, markdown_text
 from irismask.files import guard_cell
@@ -57,7 +58,9 @@ class Table:
         cited = list(dict.fromkeys(filter(None, notes)))
         self.notes += [note for note in cited if note not in self.notes]
         numbers = sorted(self.notes.index(note) + 1 for note in cited)
-        return Cell(", ".join(map(str, numbers)), style="notes", hint="\n".join(cited))
+        stretches = [[number for _, number in same] for _, same in groupby(enumerate(numbers), lambda n: n[1] - n[0])]
+        texts = (f"{each[0]}–{each[-1]}" if len(each) > 2 else ", ".join(map(str, each)) for each in stretches)
+        return Cell(", ".join(texts), style="notes", hint="\n".join(cited))
 
     @property
     def caption(self) -> str:

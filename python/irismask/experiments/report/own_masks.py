@@ -84,7 +84,7 @@ def _samples_of(matches: Sequence[Match], listed: Sequence[Row], place: Path, ro
     except IrisMaskError:
         known = {}
     # A split's matches are in the order of its test rows.
-    tests = [row for row in listed if row.side == "test"]
+    tests: list[Row | None] = [row for row in listed if row.side == "test"]
     for match, row in zip(matches, tests or [None] * len(matches), strict=True):
         subject = row.subject if row else None
         alone = Sample(locate(root, row.image if row else PurePath(match.name)), match.truth.resolve(), None)

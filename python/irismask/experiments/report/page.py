@@ -52,7 +52,9 @@ def build_sections(results: Sequence[Result], problems: list[str], *, with_image
 def _sections(results: Sequence[Result], problems: list[str], with_images: bool) -> Iterator[Section]:
     masks = [result for result in results if not result.scores_boxes]
     by_protocol = grouped(masks, lambda each: each.protocol if each.protocol in score_tables.PROTOCOLS else "other")
-    groups = comparisons.comparable_groups(masks)
+    groups = comparisons.comparable_groups(
+        [each for name in score_tables.PROTOCOLS for each in by_protocol.get(name, [])]
+    )
 
     def tables(*protocols: str) -> list[Table]:
         return [score_tables.protocol_table(name, by_protocol[name]) for name in protocols if name in by_protocol]

@@ -20,7 +20,8 @@ from irismask.metrics import METRICS
 from irismask.nets.recipes import YOLO
 
 _REQUIRED = ("net", "dataset", "images", "frame", "split", *METRICS, *(f"{metric}_std" for metric in METRICS))
-_UNKNOWN = ("size", "iterations", "fold", "statistics", "samples", "seed", "engine", "spectrum", "seconds_per_image")
+_UNKNOWN = ("size", "iterations", "fold", "statistics", "samples", "seed", "narrowing")
+_UNMEASURED = ("engine", "spectrum", "seconds_per_image")
 _FALSE = ("partial", "by_subject", "detector", "own_masks", "subjects_seen_in_training", "images_seen_in_training")
 
 
@@ -98,14 +99,14 @@ def method_order(method: str) -> tuple[int, str]:
 
 
 def read_summary(path: Path) -> Summary:
-    """With the keys that version 0.1 lacks. It evaluated a run only on its own set, and only into the run."""
+    """With the keys that the first release lacks. It evaluated a run only on its own set, and only into the run."""
     try:
         stored = json.loads(path.read_bytes())
         if missing := [key for key in _REQUIRED if key not in stored]:
             raise ValueError(f"it has no {missing[0]}")
         first_papers = "5fold" if stored.get("fold") else "holdout"
         return {
-            **dict.fromkeys(_UNKNOWN),
+            **dict.fromkeys(_UNKNOWN + _UNMEASURED),
             **dict.fromkeys(_FALSE, False),
             "protocol": first_papers if stored.get("published") else None,
             "trained_on": stored["dataset"],
@@ -135,14 +136,14 @@ def read_result(folder: Path, name: str) -> Result:
 
 
 def _complete_from_run(folder: Path, summary: Summary, rows: list[dict[str, str]]) -> None:
-    """Version 0.1 kept the subjects and the data's place only in the run, which lies two above a snapshot's scores."""
+    """The first release kept subjects and the data's place only in the run, which is two above a snapshot's scores."""
     place = next((place for place in (".", "../..") if (folder / place / runs.RECORD).is_file()), None)
     if place is None or not (folder / place / runs.SPLIT).is_file():
         return
     record = runs.Run.open(folder / place).record
     if record.settings.dataset != summary["dataset"]:
         return
-    summary.update(run=place, data_root=record.data.root, seed=record.settings.seed)
+    summary.update(run=place, data_root=record.data.root, seed=record.settings.seed, narrowing=1)
     listed = {row["image"]: row for row in _read_rows(folder / place / runs.SPLIT)}
     value = record.settings.iris_value
     for row in rows:

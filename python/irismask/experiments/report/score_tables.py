@@ -57,6 +57,13 @@ def means_table(results: Sequence[Result]) -> Table:
     rows = sorted(
         entries.method_means(results), key=lambda row: (-len(row.members), row.dataset, method_order(row.method))
     )
+    if rows:
+        printed = dict.fromkeys(each.method for each in published_figures() if each.dataset == entries.MEAN_OF_SETS)
+        rows += (
+            Entry("all five", method, [], entries.published("holdout", method, entries.MEAN_OF_SETS))
+            for method in sorted(printed, key=method_order)
+            if not any(row.method == method and len(row.members) == len(entries.papers_sets("holdout")) for row in rows)
+        )
     return score_table("method_means", "Means for each method", about, rows, _FIRST_PAPERS)
 
 
@@ -73,7 +80,10 @@ def score_table(name: str, title: str, about: str, rows: Sequence[Entry], metric
     interval = ["F1, 95% interval"] * ("f1" in metrics)
     if interval and not all(row.knows_subjects for row in rows):
         about += " ‡ The subjects are unknown, so images were resampled, and the interval may be too narrow."
-    table = Table(name, title, about, ["Set", "Method", *headings, *interval, "Images", *conditions.COLUMNS, "Notes"])
+    regions = ["E in the region"] * ("nice1" in metrics and any(row.region_error is not None for row in rows))
+    table = Table(
+        name, title, about, ["Set", "Method", *headings, *regions, *interval, "Images", *conditions.COLUMNS, "Notes"]
+    )
     for group in grouped(rows, lambda row: row.dataset).values():
         for row in group:
             cells = [Cell(row.dataset, style="set"), Cell(row.label, style="method")]
@@ -83,6 +93,8 @@ def score_table(name: str, title: str, about: str, rows: Sequence[Entry], metric
                     cells.append(
                         score_cell(*row.published[metric], "paper") if metric in row.published else Cell(style="paper")
                     )
+            if regions:
+                cells.append(Cell() if row.region_error is None else score_cell(row.region_error, None))
             cells += [_interval_cell(row)] if interval else []
             images = sum(member.summary["images"] for member in row.members)
             cells.append(Cell(f"{images:,}" if images else "", style="number"))
@@ -125,6 +137,7 @@ def _record(row: Entry, images: int) -> dict[str, object]:
         record[metric], record[f"{metric}_std"] = row.estimate(metric)[:2] if row.members else (None, None)
     for metric in _FIRST_PAPERS:
         record[f"paper_{metric}"], record[f"paper_{metric}_std"] = row.published.get(metric, (None, None))
+    record["region_nice1"] = row.region_error
     record["f1_low"], record["f1_high"] = (row.f1_interval if row.members else None) or (None, None)
     record["resampled"] = ("subjects" if row.knows_subjects else "images") if record["f1_low"] is not None else None
     record.update(zip(map(str.lower, conditions.COLUMNS), conditions.conditions_of(row.members), strict=True))
