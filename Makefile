@@ -88,7 +88,7 @@ reproduce: $(ENGINE_SETUP) $(if $(SCHEDULER),$(VENV)/.cluster) ## Both papers' e
 		$(call option,seed,$(SEED)) $(call option,workers,$(WORKERS)) $(call option,scheduler,$(SCHEDULER)) \
 		$(if $(filter-out 0,$(DRY_RUN)),--dry-run)) $(ARGS)
 
-bench: setup $(VENV)/.torch ## Time the engines and the models: SIZE=
+bench: setup $(VENV)/.torch ## Time the engines, the models and the commands: SIZE=
 	$(BIN)/python tools/bench.py $(call option,size,$(SIZE)) $(ARGS)
 
 lite: $(VENV)/.torch ## Train the bundled lite again, and bundle it: DATA=

@@ -7,6 +7,7 @@ LAYERS = [
     "classical",
     "engines",
     "runs",
+    "run_record",
     "nets",
     "data",
     "geometry",

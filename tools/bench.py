@@ -1,4 +1,4 @@
-"""Time the engines and the models: make bench"""
+"""Time the engines, the models and the commands: make bench"""
 
 from collections.abc import Iterator
 from enum import Enum
@@ -10,7 +10,7 @@ from irismask.cli.console import say
 from irismask.cli.main import run_script
 from irismask.data.frames import Size
 from irismask.engines import installed_engines, load_engine
-from irismask.experiments.benchmarks import engines, models
+from irismask.experiments.benchmarks import commands, engines, models
 from irismask.experiments.tables import markdown_table
 from irismask.experiments.training import describe_processor
 from irismask.nets.recipes import RECIPES, find_recipe
@@ -20,6 +20,7 @@ class Part(str, Enum):
     ENGINES = "engines"
     LITE = "lite"
     METHODS = "methods"
+    COMMANDS = "commands"
 
 
 def main(
@@ -33,6 +34,7 @@ def main(
         Part.ENGINES: (engines.HEADER, engines.rows(recipes, Size.parse(size) if size else None)),
         Part.LITE: (models.LITE_HEADER, models.lite_rows()),
         Part.METHODS: (models.METHODS_HEADER, models.method_rows()),
+        Part.COMMANDS: (commands.HEADER, commands.rows()),
     }
     print(describe_processor(), *(load_engine(name).describe() for name in installed_engines()), sep="; ")
     for each in part or ([Part.ENGINES] if net or size else Part):

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +13,11 @@ from filelock import FileLock, Timeout
 from irismask.caffeio.caffe_pb2 import SolverParameter
 from irismask.caffeio.prototxt import read_net, read_solver
 from irismask.caffeio.weights import Weights, all_finite, ends_early, read_weights
+from irismask.data.splits import Split, read_split, write_split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import write_bytes, write_json, writing
 from irismask.nets.builder import TRAINING_ONLY
+from irismask.run_record import DataRecord, Origin, Record, Settings, Stint
 
 FORMAT_VERSION = 2
 RECORD = "run.json"
@@ -34,88 +36,6 @@ RESULTS_LOCK = ".results.lock"
 """Masks and scores have a lock of their own, so that a run can be evaluated while it trains."""
 SNAPSHOTS = "snapshots"
 ADVERSARY_SNAPSHOTS = "snapshots/discriminator"
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What a training was asked to be. A run continues only under the settings that it began with."""
-
-    net: str
-    dataset: str
-    size: str
-    iterations: int
-    seed: int
-    fold: int | None
-    iris_value: int | None
-    stop_loss: float | None
-    last_batch_norm: bool
-    # Format 1 lacks the rest.
-    batch_size: int = 1
-    first_weights: str | None = None
-    """What the training started from, if not from random weights."""
-    narrowing: int = 1
-    detector: str | None = None
-    """A digest of the detector whose regions it trains on."""
-    validate: bool = False
-
-
-@dataclass(frozen=True)
-class DataRecord:
-    root: str | None
-    """Where the paths in split.csv start. A published model leaves it out."""
-    known: bool
-    partial: bool
-    colour: bool
-    split: str
-    standard_split: bool
-    by_subject: bool
-    train_images: int
-    test_images: int
-    train_subjects: list[str]
-    fingerprint: str
-    class_weights: list[float]
-    validation_images: int = 0
-
-
-@dataclass(frozen=True)
-class Stint:
-    """An unbroken stretch of training."""
-
-    engine: str
-    description: str
-    processor: str
-    start: int
-    end: int
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where an imported model came from. Its training is unknown, and the record's counts of it are 0."""
-
-    caffemodel: str
-    sha256: str
-    batch_norm: str
-    """`raw`, `finalised` or `none`."""
-    evidence: str
-    iris_class: int
-    dropout_ratios: dict[str, float]
-    """By the name of the input that takes the mask."""
-
-
-@dataclass
-class Record:
-    settings: Settings
-    data: DataRecord
-    preprocessing: str
-    versions: dict[str, str]
-    generated: dict[str, str]
-    """The SHA-256 of each prototxt as it was generated, which shows a user's edits."""
-    departures: list[str]
-    stints: list[Stint] = field(default_factory=list)
-    finished_at: int | None = None
-    statistics: str = "own"
-    imported: Origin | None = None
 
 
 class Checkpoint(NamedTuple):
@@ -209,6 +129,11 @@ class Run:
         """A run of its own that holds only these weights, and no path."""
         write_bytes(folder / WEIGHTS, weights.read_bytes())
         write_bytes(folder / DEPLOY_NET, (self.folder / DEPLOY_NET).read_bytes())
+        # The record lists the subjects that it was trained on. Images of unknown subjects have only their names.
+        if (self.folder / SPLIT).exists():
+            trained = read_split(self.folder / SPLIT, Path()).train
+            if unnamed := tuple(sample for sample in trained if not sample.subject):
+                write_split(folder / SPLIT, Split(unnamed, (), False, ""), Path())
         Run(folder, replace(self.record, finished_at=iteration, data=replace(self.record.data, root=None))).save()
 
     def keep_newest_snapshots(self, count: int, *, up_to: int) -> None:

@@ -9,7 +9,8 @@ from irismask.engines import load_engine
 from irismask.inference.models import BUNDLED
 from irismask.nets import generate
 from irismask.nets.recipes import RECIPES
-from irismask.runs import DEPLOY_NET, WEIGHTS, Run, Stint
+from irismask.run_record import Stint
+from irismask.runs import DEPLOY_NET, WEIGHTS, Run
 
 # Some tests import onnxruntime themselves, as another program would.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -43,7 +43,7 @@ def print_evaluation(summary: Summary) -> None:
     if summary["uncertainty_auroc"] is not None:
         output.print(f"Uncertainty against wrong pixels, area under the ROC curve: {summary['uncertainty_auroc']:.4f}")
     if summary["departures"]:
-        output.print("Departures from the recipe:", *summary["departures"], sep="\n  ")
+        output.print("Departures from the recipe:" if trained else "Note:", *summary["departures"], sep="\n  ")
     for unit in ("subjects", "images"):
         if seen := summary[f"{unit}_seen_in_training"]:
             warn(f"{seen:,} of the test {unit} were also trained on.")

@@ -113,10 +113,14 @@ def recognise_naming(dataset_name: str, images: list[PurePath]) -> Naming | None
     return next((naming for naming in candidates if all(naming.fields(image) is not None for image in images)), None)
 
 
-def ground_truth_of(dataset_name: str) -> str:
-    """Where the true masks of a set, or of each part of a merged one, come from."""
-    parts = (KNOWN_SETS.get(name) for name in dataset_name.split("+"))
-    return "; ".join(dict.fromkeys(known.ground_truth if known else "the user's own" for known in parts))
+def ground_truth_of(dataset_name: str, truth_kind: str = "mask") -> str:
+    """Where a set's true masks come from."""
+    if truth_kind != "mask":
+        return {"circles": "IRISSEG-CC's circles (Alonso-Fernandez and Bigun)", "box": "the user's own boxes"}[
+            truth_kind
+        ]
+    known = KNOWN_SETS.get(dataset_name)
+    return known.ground_truth if known else "the user's own"
 
 
 def family(dataset_name: str) -> str:

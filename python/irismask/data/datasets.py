@@ -83,6 +83,16 @@ class Dataset:
     """What a manifest's split column says about each image."""
     parts: tuple["Dataset", ...] = ()
     """The sets that a merged one is made of."""
+    is_listed: bool = False
+    """A file lists its pairs, so other pictures below its root do no harm."""
+
+    def require_outside(self, folder: Path) -> None:
+        for part in self.parts or [self]:
+            if folder.resolve().is_relative_to(part.root) and not part.is_listed:
+                raise UsageError(
+                    f"{folder} is inside the dataset {part.root}, so its pictures would be taken for data. "
+                    "Name a folder outside it with --out (OUT= in make)."
+                )
 
     @property
     def partial(self) -> bool:
@@ -136,6 +146,7 @@ def load_dataset(
         full_count=known.full_count if known else None,
         known=known is not None,
         listed_sides=sides,
+        is_listed=manifest is not None,
     )
 
 

@@ -40,7 +40,7 @@ class Pack:
 
 def fingerprint(samples: Sequence[Sample], size: Size, seed: int) -> str:
     """A digest of all that decides the records: the files' contents, their order and the settings."""
-    contents = [content_digest(path) for sample in samples for path in (sample.image, sample.mask)]
+    contents = [content_digest(path) for sample in samples for path in sample.files]
     iris_values = dict.fromkeys(sample.iris_value for sample in samples)
     regions = [sample.region for sample in samples if sample.region]
     return digest(json.dumps([_FORMAT_VERSION, size, seed, *iris_values, contents, *regions]).encode())

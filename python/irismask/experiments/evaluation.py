@@ -92,7 +92,7 @@ def evaluate(
         "dataset": held_out.dataset,
         "data_root": str(root.absolute()),
         "spectrum": "vis" if fmean(outcome.in_colour for outcome in outcomes.values()) > 0.5 else "nir",
-        "ground_truth": ground_truth_of(held_out.dataset),
+        "ground_truth": _ground_truth(held_out),
         "partial": held_out.partial,
         "split": held_out.rule,
         "fold": held_out.fold,
@@ -103,6 +103,11 @@ def evaluate(
         write_scores(folder / SCORES, confusions, columns)
         write_json(folder / SUMMARY, summary)
     return summary
+
+
+def _ground_truth(held_out: HeldOut) -> str:
+    kinds = dict.fromkeys((sample.part or held_out.dataset, sample.truth_kind) for sample in held_out.samples)
+    return "; ".join(dict.fromkeys(ground_truth_of(*kind) for kind in kinds))
 
 
 def _usual_protocol(model: Summary, held_out: HeldOut) -> str | None:

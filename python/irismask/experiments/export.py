@@ -107,7 +107,7 @@ def _metadata(run: Run, iteration: int, deployment: Deployment, output: str) -> 
         meaning = "the detector's raw output, still to be decoded into boxes."
     metadata = {
         "net": run.record.settings.net,
-        "iteration": str(iteration),
+        "iteration": "unknown" if run.record.imported else str(iteration),
         "size": str(deployment.size),
         "input": f"`{IMAGE_INPUT}`: float32, 1 x 3 x height x width, BGR, values 0 to 255.",
         "preprocessing": run.record.preprocessing,

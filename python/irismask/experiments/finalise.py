@@ -32,6 +32,8 @@ def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> 
     """Make RUN/finalised, a run of its own that predicts with the fixed statistics."""
     if statistics_of(run) in ("stored", "none"):
         raise UsageError(f"{run.folder} does not predict with each image's own statistics, so it has none to finalise.")
+    if run.record.imported:
+        raise UsageError(f"{run.folder} was imported, so it has no training images to take statistics from.")
     if not run.finished or run.record.statistics != "own":
         raise UsageError(f"{run.folder} is {'finalised already' if run.finished else 'unfinished. Train it first'}.")
     folder = run.folder / FINALISED

@@ -27,6 +27,11 @@ def first_weights(source: str | None, net: NetParameter) -> Weights:
     shared = [layer for layer in net.layer if layer.name in found]
     if not shared:
         raise UsageError(f"{source} has none of the layers of {net.name}. Give --weights a model of the same net.")
+    # Stock BatchNorm has three blobs, and the fork's BN layer of the same name two.
+    if any(layer.type == "BatchNorm" and len(found[layer.name]) == 2 for layer in shared):
+        raise UsageError(
+            f"{source} is from SegNet's fork of Caffe. Run `irismask import`, and give --weights that run."
+        )
     for layer in shared:
         weights[layer.name] = found[layer.name]
         if layer.type == "Convolution":

@@ -1,13 +1,13 @@
 """The images that a model is scored on: a run's own, or those of any dataset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from irismask import runs
 from irismask.classical import METHODS
 from irismask.data.catalogue import family
-from irismask.data.datasets import Sample
-from irismask.data.splits import read_split
+from irismask.data.datasets import Dataset, Sample
+from irismask.data.splits import Split, read_split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.experiments.scoring import claim_folder
 from irismask.experiments.selection import Selection
@@ -28,20 +28,9 @@ class HeldOut:
     """Whether it is a known set, split as the papers' figures need."""
 
     @classmethod
-    def of_selection(cls, selection: Selection, *, all_images: bool = False) -> "HeldOut":
-        dataset, split = selection.load()
-        if all_images:
-            return cls(dataset.name, dataset.root, dataset.samples, "All images.", True, dataset.partial, None, False)
-        is_comparable = dataset.known and not selection.split
+    def of_split(cls, dataset: Dataset, split: Split, fold: int | None) -> "HeldOut":
         return cls(
-            dataset.name,
-            dataset.root,
-            split.test,
-            split.rule,
-            split.by_subject,
-            dataset.partial,
-            selection.fold,
-            is_comparable,
+            dataset.name, dataset.root, split.test, split.rule, split.by_subject, dataset.partial, fold, dataset.known
         )
 
     @classmethod
@@ -62,7 +51,7 @@ class HeldOut:
         """By their names within their set, which hold where the subjects are unknown, and wherever the set lies."""
         if not (run.folder / runs.SPLIT).exists():
             return 0
-        trained = read_split(run.folder / runs.SPLIT, Path()).train
+        trained = read_split(run.folder / runs.SPLIT, Path(run.record.data.root or "")).train
         names = {_image_key(sample, run.record.settings.dataset) for sample in trained}
         return sum(_image_key(sample, self.dataset) in names for sample in self.samples)
 
@@ -72,16 +61,24 @@ def held_out_of_run(model: str, moved_to: Path | None = None, out: Path | None =
     if model in METHODS:
         raise UsageError(f"{model} has no test images of its own. Name a set to score it on with --dataset.")
     run, snapshot = find_run(model)
-    return HeldOut.of_run(run, moved_to), claim_folder(out) if out else snapshot.with_suffix(
-        ""
-    ) if snapshot else run.folder
+    held_out = HeldOut.of_run(run, moved_to)
+    if out:
+        return held_out, claim_folder(out)
+    return held_out, snapshot.with_suffix("") if snapshot else run.folder
 
 
 def held_out_of_dataset(
     model: str, selection: Selection, out: Path | None, *, all_images: bool
 ) -> tuple[HeldOut, Path]:
-    held_out = HeldOut.of_selection(selection, all_images=all_images)
-    return held_out, claim_folder(out or Path("runs") / f"{Path(model).stem}-on-{selection.label}{'-all' * all_images}")
+    dataset, split = selection.load()
+    folder = out or Path("runs") / f"{Path(model).stem}-on-{selection.label}{'-all' * all_images}"
+    dataset.require_outside(folder)
+    held_out = HeldOut.of_split(
+        dataset, Split((), dataset.samples, True, "All images.") if all_images else split, selection.fold
+    )
+    if all_images or selection.split:
+        held_out = replace(held_out, is_comparable=False)
+    return held_out, claim_folder(folder)
 
 
 def _qualified(subject: str, dataset: str) -> str:
@@ -101,7 +98,7 @@ def _find_test_samples(run: Run, data: Path | None) -> tuple[Path, tuple[Sample,
         root = root.resolve()
         tests = read_split(run.folder / runs.SPLIT, root, run.record.settings.iris_value).test
         if any(sample.image.exists() for sample in tests):
-            if missing := [path for sample in tests for path in (sample.image, sample.mask) if not path.exists()]:
+            if missing := [path for sample in tests for path in sample.files if not path.exists()]:
                 raise IrisMaskError(f"{missing[0]} is in the run's test set, but is not there. Restore it.")
             return root, tests
     raise UsageError(

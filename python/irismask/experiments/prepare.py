@@ -10,7 +10,7 @@ from statistics import median_low
 
 from irismask import runs
 from irismask.caffeio.weights import write_weights
-from irismask.data.datasets import Dataset, Sample, check_dataset, find_manifest
+from irismask.data.datasets import Dataset, Sample, check_dataset
 from irismask.data.frames import Size
 from irismask.data.packing import Pack, fingerprint, pack
 from irismask.data.splits import Split, read_split, write_split
@@ -26,22 +26,27 @@ from irismask.inference.models import load_detector
 from irismask.inference.region import Detector
 from irismask.nets import generate
 from irismask.nets.recipes import YOLO, Recipe, find_recipe
-from irismask.runs import DataRecord, Record, Run, Settings
+from irismask.run_record import DataRecord, Record, Settings
+from irismask.runs import Run
 
 _IMAGES_MEASURED = 25
 
 
-def prepare(request: Request) -> Run:
-    """Check the data, and write what the run's folder lacks. Trained weights and edited files are never replaced."""
+def prepare(request: Request, checked: tuple[Dataset, Split] | None = None) -> Run:
+    """Check the data, and write what the run's folder lacks. Trained weights and edited files are never replaced.
+
+    `checked` is the request's data, where the caller has loaded and checked it already.
+    """
     recipe, folder = request.recipe, request.folder
     if request.size:
         generate.check_size(recipe, Size.parse(request.size))
-    dataset, split = request.load()
+    dataset, split = checked or request.load()
     if recipe.name != YOLO.name and any(sample.has_box_only for sample in dataset.samples):
         raise UsageError(f"{dataset.name} has boxes and no masks, so it can train only yolo.")
-    check_dataset(dataset)
+    if not checked:
+        check_dataset(dataset)
     _require_run_or_empty(folder)
-    _require_outside_dataset(request, dataset)
+    dataset.require_outside(folder)
     split = with_validation(split) if request.validate else replace(split, validation=())
     with ExitStack() as stack:
         detector = None
@@ -143,17 +148,6 @@ def _require_run_or_empty(folder: Path) -> None:
         raise UsageError(f"{folder} is a file. Name a folder for the run with --out (OUT= in make).")
     if not (folder / runs.RECORD).exists() and any(path.name != runs.LMDB for path in folder.glob("[!.]*")):
         raise UsageError(f"{folder} holds other files and is not a run. Name a new folder with --out (OUT= in make).")
-
-
-def _require_outside_dataset(request: Request, dataset: Dataset) -> None:
-    if any(Path(name).expanduser().is_file() for name in (request.dataset, *request.dataset.split("+"))):
-        return
-    for part in dataset.parts or [dataset]:
-        if request.folder.resolve().is_relative_to(part.root) and not find_manifest(part.root):
-            raise UsageError(
-                f"{request.folder} is inside the dataset {part.root}, so the run's pictures would be taken for data. "
-                "Name a folder outside it with --out (OUT= in make)."
-            )
 
 
 def _require_same_training(run: Run, settings: Settings, dataset: Dataset, split: Split) -> None:

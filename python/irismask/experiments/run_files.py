@@ -13,7 +13,8 @@ from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest
 from irismask.nets import generate
 from irismask.nets.recipes import FCN, IMAGENET, Recipe
-from irismask.runs import Run, Settings
+from irismask.run_record import Settings
+from irismask.runs import Run
 
 _ENDS_OF_VGG16 = ("conv5_3", "fc7")
 

@@ -46,7 +46,7 @@ def _cells(row: Summary) -> list[str]:
         row["net"],
         row["dataset"] + (" (partial)" if row["partial"] else ""),
         row["size"],
-        f"{row['iterations']:,}" + ("" if row["finished"] else " (unfinished)"),
+        "" if row["iterations"] is None else f"{row['iterations']:,}" + ("" if row["finished"] else " (unfinished)"),
         f"{row['images']:,}",
         "by subject" if row["by_subject"] and not row["subjects_seen_in_training"] else "by image",
         *(f"{row[metric]:.4f} ± {row[f'{metric}_std']:.4f}" for metric in _PAPER_METRICS),

@@ -20,7 +20,8 @@ from irismask.experiments.resuming import resume_point
 from irismask.experiments.snapshot_scores import Score, SnapshotScorer
 from irismask.files import remove_scratch, write_bytes, writing
 from irismask.nets.recipes import SECOND_PAPER, find_recipe
-from irismask.runs import Run, Stint
+from irismask.run_record import Stint
+from irismask.runs import Run
 
 StepListener = Callable[[int, int, float], None]
 """Told the iterations done, the iterations in all, and the recent mean loss."""

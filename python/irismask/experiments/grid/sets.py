@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from irismask.data.catalogue import KNOWN_SETS, family
-from irismask.data.datasets import MANIFEST_NAME, Dataset, Sample, dataset_name, load_dataset
+from irismask.data.datasets import Dataset, Sample, dataset_name, load_dataset
 from irismask.data.images import content_digest, read_image
 from irismask.data.manifests import Side, relative_name
 from irismask.data.merging import load_merged
@@ -34,7 +34,7 @@ def spread(items: Sequence[_Item], most: int) -> tuple[_Item, ...]:
 
 def stamp_of(samples: Iterable[Sample]) -> str:
     """Changes when one of the files is written to. It costs far less than reading them."""
-    states = [path.stat() for sample in samples for path in (sample.image, sample.mask)]
+    states = [path.stat() for sample in samples for path in sample.files]
     return digest(repr([(state.st_size, state.st_mtime_ns) for state in states]).encode())
 
 
@@ -122,12 +122,7 @@ class Library:
 
     def require_outside(self, out: Path) -> None:
         for source in self.found.values():
-            is_listed = Path(source.text).is_file() or (source.dataset.root / MANIFEST_NAME).is_file()
-            if out.resolve().is_relative_to(source.dataset.root) and not is_listed:
-                raise UsageError(
-                    f"{out} is inside {source.name}, so the results' masks would be taken for data. "
-                    "Name a folder outside it with --out (OUT= in make)."
-                )
+            source.dataset.require_outside(out)
 
     def sets_of(self, paper: Sequence[str]) -> list[Source]:
         return [source for name, source in self.found.items() if name in paper or name not in PAPERS_SETS]
@@ -169,7 +164,7 @@ def _read_source(text: str, data: Path) -> Source:
 
     def describe(sample: Sample) -> list[object]:
         name = relative_name(sample.image, dataset.root).as_posix()
-        return [name, sample.subject, sample.iris_value, content_digest(sample.image), content_digest(sample.mask)]
+        return [name, sample.subject, sample.iris_value, *map(content_digest, sample.files)]
 
     listing = [dataset.name, dataset.known, *map_in_threads(describe, dataset.samples)]
     return Source(text, dataset, stamp, digest(json.dumps(listing).encode()))

@@ -3,18 +3,15 @@
 import shutil
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 
-from irismask.data.datasets import Dataset, check_dataset
-from irismask.data.splits import Split
+from irismask.data.datasets import check_dataset
 from irismask.engines import load_trainer
 from irismask.experiments import evaluation, training
 from irismask.experiments.grid.jobs import CHECKED, Check, Job, Scoring, Training, holds_finished
-from irismask.experiments.grid.sets import Division, spread
 from irismask.experiments.heldout import HeldOut
 from irismask.experiments.prepare import prepare
 from irismask.experiments.request import Request
@@ -24,22 +21,6 @@ from irismask.runs import Run
 
 ONE_AT_A_TIME = threading.Lock()
 """The engines' settings belong to the process, and a Dask worker may have several threads."""
-
-_PAIRS_CHECKED_AGAIN = 32
-
-
-@dataclass(frozen=True, kw_only=True)
-class _PlannedRequest(Request):
-    """Its set was paired and divided by the plan, and read through by a `Check`."""
-
-    division: Division
-
-    def load(self) -> tuple[Dataset, Split]:
-        # `prepare` checks the dataset's samples, and trains on the split's.
-        dataset = self.division.source.dataset
-        few = spread(dataset.samples, _PAIRS_CHECKED_AGAIN)
-        full_count = dataset.full_count if dataset.partial else None
-        return replace(dataset, samples=few, full_count=full_count), self.division.split
 
 
 def work(job: Job, folder: Path, upstream: Path | None) -> None:
@@ -70,29 +51,17 @@ def work(job: Job, folder: Path, upstream: Path | None) -> None:
 
 def prepare_run(job: Training, folder: Path, detector: Path | None) -> Run:
     division = job.division
-    return prepare(
-        _PlannedRequest(
-            **job.arguments,
-            dataset=division.source.text,
-            division=division,
-            fold=division.fold,
-            detector=str(detector) if detector else None,
-            out=folder,
-        )
+    request = Request(
+        **job.arguments,
+        dataset=division.source.text,
+        fold=division.fold,
+        detector=str(detector) if detector else None,
+        out=folder,
     )
+    return prepare(request, checked=(division.source.dataset, division.split))
 
 
 def score(job: Scoring, folder: Path, run: Path | None, on_image: Callable[..., None] = lambda *_: None) -> None:
-    dataset, split = job.division.source.dataset, job.division.split
-    held_out = HeldOut(
-        dataset=dataset.name,
-        root=dataset.root,
-        samples=split.test,
-        rule=split.rule,
-        by_subject=split.by_subject,
-        partial=dataset.partial,
-        fold=job.division.fold,
-        is_comparable=dataset.known,
-    )
+    held_out = HeldOut.of_split(job.division.source.dataset, job.division.split, job.division.fold)
     factory = partial(load, run or job.method, job.upstream.engine if job.upstream else None)
     evaluation.evaluate(factory, held_out, folder, protocol=job.protocol, overlays=False, on_image=on_image)

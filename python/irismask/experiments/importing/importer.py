@@ -20,7 +20,8 @@ from irismask.experiments.importing.structure import Structure
 from irismask.files import digest, write_bytes
 from irismask.nets.generate import check_size
 from irismask.nets.recipes import RECIPES
-from irismask.runs import DataRecord, Origin, Record, Run, Settings
+from irismask.run_record import DataRecord, Origin, Record, Settings
+from irismask.runs import Run
 
 _TUTORIAL = RECIPES["basic"]
 _UNKNOWN = "unknown"

@@ -69,7 +69,7 @@ def write_result(
         "run": None,
         "dataset": dataset,
         "data_root": str(root),
-        "ground_truth": ground_truth_of(dataset),
+        "ground_truth": ground_truth_of(dataset, samples[0].truth_kind),
         "by_subject": None not in trained | subjects and trained.isdisjoint(subjects),
         "departures": ["The user's own masks. irismask does not know what their method was trained on."],
     }
