@@ -81,10 +81,9 @@ def _read_variables(path: Path) -> dict[str, NDArray[Any]]:
     # Imported here, as they would slow the start of every command.
     from scipy.io.matlab import loadmat, matfile_version
 
-    with path.open("rb") as file:
-        if matfile_version(file)[0] < 2:
-            return {name: np.ravel(value) for name, value in loadmat(file).items()}
-        import h5py
+    if matfile_version(str(path), appendmat=False)[0] < 2:
+        return {name: np.ravel(value) for name, value in loadmat(str(path), appendmat=False).items()}
+    import h5py
 
-        with h5py.File(file, "r") as content:  # MATLAB's v7.3 is HDF5.
-            return {name: np.ravel(value) for name, value in content.items() if isinstance(value, h5py.Dataset)}
+    with h5py.File(path, "r") as content:  # MATLAB's v7.3 is HDF5.
+        return {name: np.ravel(value) for name, value in content.items() if isinstance(value, h5py.Dataset)}
