@@ -46,7 +46,7 @@ RUN_OPTIONS = $(strip $(call quote,$(NET)) $(call quote,$(DATASET)) $(call optio
 	$(call option,fold,$(FOLD)) $(call option,iris-value,$(IRIS_VALUE)) $(call option,seed,$(SEED)) \
 	$(call option,protocol,$(PROTOCOL)))
 WHICH_RUN = $(if $(OUT),$(call quote,$(OUT)),$(call option,net,$(NET)) $(call option,dataset,$(DATASET)) $(call option,fold,$(FOLD)) \
-	$(call option,protocol,$(PROTOCOL)))
+	$(call option,protocol,$(PROTOCOL)) $(call option,split,$(SPLIT)) $(call option,iris-value,$(IRIS_VALUE)))
 
 .PHONY: help demo test setup train evaluate prepare reproduce bench lite results prototxt proto
 .NOTPARALLEL:

@@ -104,7 +104,7 @@ def evaluate(
         model, selection = (net, selection) if net in METHODS else (str(default_folder(net, selection)), None)
     if selection:
         held_out, folder = held_out_of_dataset(model, selection, out, all_images=all_images)
-    elif all_images or split:
+    elif all_images or (split and not net):
         raise UsageError("--all-images and --split choose among the images of a --dataset. Name one.")
     else:
         held_out, folder = held_out_of_run(model, data, out)
