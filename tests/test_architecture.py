@@ -14,6 +14,7 @@ LAYERS = [
     "caffeio",
     "metrics",
     "files",
+    "cores",
     "errors",
 ]
 

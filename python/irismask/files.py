@@ -1,4 +1,4 @@
-"""Writing files so that a half-written one never passes for whole, and CSV that spreadsheets leave as text."""
+"""Files: writing that never leaves half of one, CSV that spreadsheets leave as text, digests and searching."""
 
 import csv
 import errno
@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from irismask.errors import IrisMaskError
 
@@ -18,6 +19,26 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    content = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            content.update(block)
+    return content.hexdigest()
+
+
+def walk(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    """As `os.walk`, in sorted order. It follows links, but enters no folder twice and no hidden one."""
+    visited = set()
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        yield parent, subfolders, names
 
 
 @contextmanager
@@ -66,9 +87,20 @@ def write_json(path: Path, content: object) -> None:
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
-        writer = csv.DictWriter(file, columns, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows({column: guard_cell(value) for column, value in row.items()} for row in rows)
+        print_csv(file, columns, rows)
+
+
+def print_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    writer = csv.DictWriter(file, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({column: guard_cell(value) for column, value in row.items()} for row in rows)
+
+
+def read_csv(path: Path) -> Iterator[dict[str, str]]:
+    """Read what `write_csv` wrote. A short row is filled with empty cells, and a long one is cut."""
+    with path.open(newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
+        for row in csv.DictReader(file, restval=""):
+            yield {column: unguard_cell(cell) for column, cell in row.items() if column is not None}
 
 
 def guard_cell(value: object) -> object:

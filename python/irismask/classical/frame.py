@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from irismask.classical import Radii
 from irismask.classical.regions import Mask, Pixels, disc
 from irismask.data.frames import Size
+from irismask.data.images import to_grey
 from irismask.geometry.shapes import Circle
 
 # The methods' lengths are pixels, chosen for frames from 320×240 to 640×480. Others are brought into that span.
@@ -111,9 +112,9 @@ def working_frame(image: NDArray[np.uint8], radii: Radii, defaults: Defaults) ->
         return None
     pupil, iris = _limits(radii, defaults, scale, min(size))
     resized = _resize(np.ascontiguousarray(image), size)
-    grey = _to_grey(resized)
+    grey = to_grey(resized)
     # Enlarging would give noise a structure.
-    if pupil.empty or iris.empty or not _has_structure(_to_grey(image) if scale > 1 else grey):
+    if pupil.empty or iris.empty or not _has_structure(to_grey(image) if scale > 1 else grey):
         return None
     return Frame(resized, grey, pupil, iris, radii)
 
@@ -148,10 +149,6 @@ def _is_plausible(iris: Iris, frame: Frame) -> bool:
     inside = frame.grey[disc(shape, pupil)]
     beyond = frame.grey[disc(shape, limbus._replace(r=1.3 * limbus.r)) & ~disc(shape, limbus)]
     return bool(inside.size and beyond.size and np.percentile(inside, 25) + 2 < np.percentile(beyond, 75))
-
-
-def _to_grey(image: Pixels) -> Pixels:
-    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
 def _resize(image: Pixels, size: Size) -> Pixels:

@@ -1,6 +1,5 @@
 """Finding, reading and writing pictures. In memory a picture is uint8: H×W if grey, H×W×3 RGB otherwise."""
 
-import os
 import re
 import warnings
 from collections.abc import Container
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from irismask.errors import IrisMaskError
-from irismask.files import digest, write_bytes
+from irismask.files import file_digest, walk, write_bytes
 
 _SUFFIXES_BY_FORMAT = {
     "BMP": (".bmp",),
@@ -100,7 +99,7 @@ def _with_low_bytes(picture: Image.Image, path: Path) -> Image.Image:
 
 def content_digest(path: Path) -> str:
     try:
-        return digest(path.read_bytes())
+        return file_digest(path)
     except OSError as error:
         raise _unreadable(path, error) from error
 
@@ -157,14 +156,7 @@ def find_images(folder: Path) -> list[Path]:
 def find_files(folder: Path, suffixes: Container[str]) -> list[str]:
     """Paths from `folder`, in natural order. Links are followed; hidden files and folders are skipped."""
     found: list[str] = []
-    visited: set[str] = set()
-    for parent, subfolders, names in os.walk(folder, followlinks=True):
-        real = os.path.realpath(parent)
-        if real in visited:
-            subfolders.clear()
-            continue
-        visited.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+    for parent, _, names in walk(folder):
         start = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
         found += (start + name for name in names if name[0] != "." and name[name.rfind(".") :].lower() in suffixes)
     return sorted(found, key=lambda name: (natural_key(name), name.split("/")))
@@ -175,6 +167,13 @@ def natural_key(text: str) -> tuple[str | int, ...]:
     return tuple(int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", text.casefold()))
 
 
-def write_png(path: Path, array: NDArray[np.uint8]) -> None:
-    _, encoded = cv2.imencode(".png", array if array.ndim == 2 else cv2.cvtColor(array, cv2.COLOR_RGB2BGR))
-    write_bytes(path, encoded.tobytes())
+def to_grey(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def encode(picture: NDArray[np.uint8], suffix: str) -> bytes:
+    return cv2.imencode(suffix, picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def write_png(path: Path, picture: NDArray[np.uint8]) -> None:
+    write_bytes(path, encode(picture, ".png"))

@@ -9,7 +9,7 @@ from PIL import Image
 
 from irismask.data import circles
 from irismask.data.frames import Size
-from irismask.data.images import decode, pixels_of
+from irismask.data.images import decode, pixels_of, to_grey
 from irismask.errors import IrisMaskError
 
 _MAX_CLASSES = 16  # More values than this come from compression or smoothing.
@@ -61,6 +61,10 @@ def read_prediction(path: Path) -> NDArray[np.bool_]:
     return _brighter_tone(levels, values)
 
 
+def mask_picture(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    return np.asarray(mask * np.uint8(255), np.uint8)
+
+
 def looks_inverted(mask: NDArray[np.bool_]) -> bool:
     """An iris is round, so even a close crop leaves most of the border to the background."""
     return bool(np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean() > 2 / 3)
@@ -70,8 +74,7 @@ def _read_levels(path: Path) -> NDArray[np.uint8]:
     picture = decode(path)
     if picture.mode == "P" and _numbers_classes(picture):
         return np.array(picture)
-    pixels = pixels_of(picture, path)
-    levels = pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+    levels = to_grey(pixels_of(picture, path))
     return _without_transparent_parts(levels, picture) if picture.has_transparency_data else levels
 
 

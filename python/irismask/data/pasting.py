@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from irismask.data.datasets import MANIFEST_NAME, Sample
 from irismask.data.frames import Box, Size, cut_out, resize_image
-from irismask.data.images import write_png
+from irismask.data.images import encode, write_png
+from irismask.data.masks import mask_picture
 from irismask.data.rendered import render_clutter
 from irismask.errors import UsageError
 from irismask.files import write_bytes, write_csv
@@ -26,15 +27,16 @@ def write_pasted_dataset(folder: Path, sides: Mapping[str, Sequence[Sample]], si
         if eye.shape[0] > size.height or eye.shape[1] > size.width:
             raise UsageError(f"{sample.image} is larger than the frame of {size}.")
         left, top = np.random.default_rng(number).integers(np.subtract(size, Size.of(eye)) + 1).tolist()
-        clutter = render_clutter(number, Size(*(max(length // _BACKGROUND_SHRINK, 32) for length in size)))
-        clutter = np.broadcast_to(np.atleast_3d(clutter), (*clutter.shape[:2], 3))[
-            ..., slice(3) if eye.ndim == 3 else 0
-        ]
-        frame = resize_image(np.ascontiguousarray(clutter), size)
+        frame = _clutter(number, size, in_colour=eye.ndim == 3)
         frame[Box(left, top, *Size.of(eye)).window] = eye
         row = {"image": f"images/{number}.jpg", "mask": f"masks/{number}.png", "subject": sample.subject, "split": side}
-        encoded = cv2.imencode(".jpg", frame[..., ::-1] if frame.ndim == 3 else frame)[1]
-        write_bytes(folder / f"images/{number}.jpg", encoded.tobytes())
-        write_png(folder / f"masks/{number}.png", cut_out(mask, Box(-left, -top, *size)) * np.uint8(255))
+        write_bytes(folder / f"images/{number}.jpg", encode(frame, ".jpg"))
+        write_png(folder / f"masks/{number}.png", mask_picture(cut_out(mask, Box(-left, -top, *size))))
         rows.append(row)
     write_csv(folder / MANIFEST_NAME, list(rows[0]), rows)
+
+
+def _clutter(seed: int, size: Size, *, in_colour: bool) -> NDArray[np.uint8]:
+    small = render_clutter(seed, Size(*(max(side // _BACKGROUND_SHRINK, 32) for side in size)))
+    rgb = small if small.ndim == 3 else np.dstack([small] * 3)
+    return resize_image(np.ascontiguousarray(rgb if in_colour else rgb[..., 0]), size)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from irismask.cores import usable_cores
 from irismask.data.frames import Size, resize_mask
 from irismask.data.manifests import relative_name
 from irismask.data.masks import read_prediction
@@ -18,7 +19,6 @@ from irismask.data.threads import map_in_threads
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import write_bytes, write_csv
 from irismask.inference.executor import is_in_worker
-from irismask.inference.workers import usable_cores
 from irismask.metrics import Confusion, summarise
 
 Summary = dict[str, Any]

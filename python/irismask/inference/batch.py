@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from irismask.data.images import find_images, read_image
+from irismask.data.images import encode, find_images, read_image
 from irismask.errors import IrisMaskError, UsageError
 from irismask.inference.executor import Executor
 from irismask.inference.exports import export
 from irismask.inference.folder import RESULTS, OutputFolder, Task
-from irismask.inference.pictures import MASKS, OVERLAYS, UNROLLED, UNROLLED_MASKS, encode, pictures_of
+from irismask.inference.pictures import MASKS, OVERLAYS, UNROLLED, UNROLLED_MASKS, pictures_of
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
 from irismask.inference.table import CIRCLE_COLUMNS, EXPORT_COLUMN, QUALITY_COLUMNS, adding_rows

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from irismask.data.images import encode
+from irismask.data.masks import mask_picture
 from irismask.geometry.shapes import Ellipse, Lid, Points, full_turn
-from irismask.inference.pictures import encode, mask_picture
 from irismask.inference.result import Result
 
 OSIRIS, USIT = "osiris", "usit"

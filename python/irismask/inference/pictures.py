@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.images import write_png
+from irismask.data.masks import mask_picture
 from irismask.geometry.shapes import Points, full_turn
 from irismask.inference.result import Result
 
@@ -38,14 +39,6 @@ def pictures_of(
 def write_result(folder: Path, name: Path, result: Result, *, maps: bool) -> None:
     for kind, picture in pictures_of(result, maps=maps):
         write_png(folder / kind / name, picture)
-
-
-def encode(picture: NDArray[np.uint8], suffix: str) -> bytes:
-    return cv2.imencode(suffix, picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
-
-
-def mask_picture(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    return np.asarray(mask * np.uint8(255), np.uint8)
 
 
 def overlay(result: Result) -> NDArray[np.uint8]:

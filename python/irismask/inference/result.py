@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.frames import Box
+from irismask.data.images import to_grey
 from irismask.geometry.boundaries import Boundaries, find_boundaries
 from irismask.geometry.lids import Lids, find_lids
 from irismask.geometry.quality import Quality, measure_quality
@@ -59,14 +59,11 @@ class Result:
         """The 512×64 texture and its mask. None without a pupil."""
         if self.boundaries is None or self.boundaries.pupil is None:
             return None
-        return unroll(self._grey(), self.mask, self.boundaries.pupil, self.boundaries.limbus)
+        return unroll(to_grey(self.image), self.mask, self.boundaries.pupil, self.boundaries.limbus)
 
     @cached_property
     def quality(self) -> Quality:
         """Eight measures, which are all None without an iris."""
-        return measure_quality(self._grey(), self.mask, self.boundaries, self.lids) if self.boundaries else Quality()
-
-    def _grey(self) -> NDArray[np.uint8]:
-        return (
-            self.image if self.image.ndim == 2 else np.asarray(cv2.cvtColor(self.image, cv2.COLOR_RGB2GRAY), np.uint8)
-        )
+        if self.boundaries is None:
+            return Quality()
+        return measure_quality(to_grey(self.image), self.mask, self.boundaries, self.lids)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from irismask.files import guard_cell, unguard_cell, write_csv, writing
+from irismask.files import guard_cell, read_csv, write_csv, writing
 from irismask.geometry.quality import Quality
 
 CIRCLE_COLUMNS = ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r")
@@ -18,13 +18,9 @@ _OPTIONAL_COLUMNS = (*QUALITY_COLUMNS, EXPORT_COLUMN)
 
 
 def read_rows(path: Path) -> Iterator[dict[str, str]]:
-    """The rows, of any version's table, with the cells that they have."""
-    if not path.exists():
-        return
-    with path.open(newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
-        for cells in csv.DictReader(file):
-            if cells.get("file"):
-                yield {column: unguard_cell(text or "") for column, text in cells.items() if column is not None}
+    """The rows that name a file, with whichever columns the table has."""
+    if path.exists():
+        yield from (row for row in read_csv(path) if row.get("file"))
 
 
 @contextmanager

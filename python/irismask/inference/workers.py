@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
+from irismask.cores import usable_cores
 from irismask.errors import IrisMaskError
 from irismask.inference.executor import Executor, Reply, WorkerDied, attempt, is_in_worker
 from irismask.inference.segmenter import Segmenter
@@ -105,13 +105,3 @@ def _work_through(
 def _workers_repaid(seconds: float, timed: int, left: int) -> int:
     """As many as each have work for twice their start."""
     return int(seconds / timed * left / (2 * _START_SECONDS)) if seconds >= _LEAST_SECONDS_TIMED else 0
-
-
-def usable_cores() -> int:
-    """The cores that this process may use, within a container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-    except (OSError, ValueError):
-        return cores
-    return min(cores, math.ceil(quota / period))

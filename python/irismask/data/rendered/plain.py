@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from irismask.data.datasets import MANIFEST_NAME
 from irismask.data.frames import Size
 from irismask.data.images import write_png
+from irismask.data.masks import mask_picture
 from irismask.data.rendered.anatomy import Lighting, draw_person, draw_pose
 from irismask.data.rendered.fields import Field, grid, soften, to_image
 from irismask.data.rendered.painting import paint_eye
@@ -48,7 +49,7 @@ def write_rendered_dataset(
             eye = render_eye(int(rng.integers(2**63)), size, person)
             name = f"s{subject:03d}_{number:02d}.png"
             write_png(folder / "images" / name, eye.image)
-            write_png(folder / "masks" / name, eye.mask * np.uint8(255))
+            write_png(folder / "masks" / name, mask_picture(eye.mask))
             rows.append({"image": f"images/{name}", "mask": f"masks/{name}", "subject": f"s{subject:03d}"})
     write_csv(folder / MANIFEST_NAME, ("image", "mask", "subject"), rows)
 

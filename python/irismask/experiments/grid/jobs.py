@@ -4,7 +4,6 @@ A folder's name ends in a digest of all that decides its content: the settings, 
 of the model upstream. So other settings lead to another folder, and a finished one is never written to again.
 """
 
-import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from irismask import runs
-from irismask.experiments.evaluation import SUMMARY
 from irismask.experiments.grid.sets import Division, Source
-from irismask.files import digest
+from irismask.experiments.scoring import SUMMARY
+from irismask.files import digest, file_digest
 from irismask.nets.recipes import RECIPES
 
 CHECKED = "checked"
@@ -100,7 +99,7 @@ class Store:
 
     def _weights_of(self, job: Training) -> str:
         if job not in self._weights:
-            self._weights[job] = _file_digest(self.place_of(job) / runs.WEIGHTS)
+            self._weights[job] = file_digest(self.place_of(job) / runs.WEIGHTS)
         return self._weights[job]
 
 
@@ -119,15 +118,7 @@ def holds_finished(job: Job, folder: Path) -> bool:
         return False
 
 
-def _file_digest(path: Path) -> str:
-    content = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            content.update(block)
-    return content.hexdigest()
-
-
-_first_weights_digest = cache(_file_digest)
+_first_weights_digest = cache(file_digest)
 
 
 @cache

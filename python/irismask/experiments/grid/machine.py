@@ -4,9 +4,9 @@ import os
 import subprocess
 from itertools import takewhile
 
+from irismask.cores import usable_cores
 from irismask.engines import load_trainer
 from irismask.inference.pool import Pool
-from irismask.inference.workers import usable_cores
 
 _BYTES_FOR_A_TRAINING = 6 << 30
 

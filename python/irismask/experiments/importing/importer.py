@@ -17,7 +17,7 @@ from irismask.experiments.departures import list_departures
 from irismask.experiments.importing import evidence
 from irismask.experiments.importing.conversion import NET_NAME, Conversion
 from irismask.experiments.importing.structure import Structure
-from irismask.files import digest, write_bytes
+from irismask.files import digest, file_digest, write_bytes
 from irismask.nets.generate import check_size
 from irismask.nets.recipes import RECIPES
 from irismask.run_record import DataRecord, Origin, Record, Settings
@@ -77,7 +77,7 @@ def import_model(
         raise UsageError(f"{prototxt} does not state the size of its images. Give it with --size, as in 320x280.")
     origin = Origin(
         caffemodel=caffemodel.name,
-        sha256=digest(caffemodel.read_bytes()),
+        sha256=file_digest(caffemodel),
         batch_norm=state,
         evidence=reason,
         iris_class=converted.iris_class,

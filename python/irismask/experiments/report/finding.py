@@ -12,6 +12,7 @@ from irismask import runs
 from irismask.errors import IrisMaskError, UsageError
 from irismask.experiments.report.results import Result, method_order, read_result
 from irismask.experiments.scoring import SUMMARY
+from irismask.files import walk
 from irismask.nets.recipes import FCN
 
 _Item = TypeVar("_Item")
@@ -116,14 +117,7 @@ def _placed(result: Result, results: list[Result], problems: list[str]) -> list[
 
 
 def _runs_and_results(folder: Path) -> Iterator[Path]:
-    visited = set()
-    for parent, subfolders, files in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in visited:
-            subfolders.clear()
-            continue
-        visited.add(real)
-        is_one = SUMMARY in files or runs.RECORD in files
-        skipped = _PICTURE_FOLDERS if is_one else ()
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in skipped)
-        if is_one:
+    for parent, subfolders, files in walk(folder):
+        if SUMMARY in files or runs.RECORD in files:
+            subfolders[:] = [name for name in subfolders if name not in _PICTURE_FOLDERS]
             yield Path(parent)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size, resize_mask
-from irismask.data.images import read_image
+from irismask.data.images import encode, read_image
 from irismask.data.masks import read_prediction
 from irismask.errors import IrisMaskError
 from irismask.experiments.report.results import Result
-from irismask.inference.pictures import MASKS, UNCERTAINTY, encode, error_overlay
+from irismask.inference.pictures import MASKS, UNCERTAINTY, error_overlay
 
 _LONGEST_SIDE = 240
 _BRIGHTEST_DEVIATION = 0.25

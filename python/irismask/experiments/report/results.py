@@ -1,4 +1,4 @@
-"""One evaluation, read back from its folder, whichever version of irismask wrote it."""
+"""One evaluation, read back from its folder."""
 
 import csv
 import json
@@ -15,7 +15,7 @@ from irismask.errors import IrisMaskError
 from irismask.experiments.published import TITLES
 from irismask.experiments.scoring import SCORES, SUMMARY, Summary
 from irismask.experiments.statistics import Estimate, Values
-from irismask.files import digest, unguard_cell
+from irismask.files import digest, read_csv
 from irismask.metrics import METRICS
 from irismask.nets.recipes import YOLO
 
@@ -99,7 +99,7 @@ def method_order(method: str) -> tuple[int, str]:
 
 
 def read_summary(path: Path) -> Summary:
-    """With the keys that the first release lacks. It evaluated a run only on its own set, and only into the run."""
+    """With defaults for the keys that format 1 lacks. Its scores are always a run's, on its own set."""
     try:
         stored = json.loads(path.read_bytes())
         if missing := [key for key in _REQUIRED if key not in stored]:
@@ -122,7 +122,7 @@ def read_summary(path: Path) -> Summary:
 def read_result(folder: Path, name: str) -> Result:
     summary = read_summary(folder / SUMMARY)
     try:
-        rows = _read_rows(folder / SCORES)
+        rows = list(read_csv(folder / SCORES))
         if len(rows) != summary["images"] or not rows:
             raise ValueError(f"it lists {len(rows):,} images, not {summary['images']}")
         if "run" not in summary:
@@ -136,7 +136,7 @@ def read_result(folder: Path, name: str) -> Result:
 
 
 def _complete_from_run(folder: Path, summary: Summary, rows: list[dict[str, str]]) -> None:
-    """The first release kept subjects and the data's place only in the run, which is two above a snapshot's scores."""
+    """Format 1 has subjects and the data's place only in the run, which is two folders above a snapshot's scores."""
     place = next((place for place in (".", "../..") if (folder / place / runs.RECORD).is_file()), None)
     if place is None or not (folder / place / runs.SPLIT).is_file():
         return
@@ -144,15 +144,9 @@ def _complete_from_run(folder: Path, summary: Summary, rows: list[dict[str, str]
     if record.settings.dataset != summary["dataset"]:
         return
     summary.update(run=place, data_root=record.data.root, seed=record.settings.seed, narrowing=1)
-    listed = {row["image"]: row for row in _read_rows(folder / place / runs.SPLIT)}
+    listed = {row["image"]: row for row in read_csv(folder / place / runs.SPLIT)}
     value = record.settings.iris_value
     for row in rows:
         if found := listed.get(row["image"]):
             row.setdefault("subject", found.get("subject", ""))
             row.update(truth=found.get("mask", ""), iris_value="" if value is None else str(value))
-
-
-def _read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="", encoding="utf-8", errors="surrogateescape") as file:
-        rows = csv.DictReader(file, restval="")
-        return [{column: unguard_cell(cell) for column, cell in row.items() if column} for row in rows]
