@@ -11,7 +11,7 @@ from irismask.cli.main import run_script
 from irismask.data.frames import Size
 from irismask.engines import installed_engines, load_engine
 from irismask.experiments.benchmarks import commands, engines, models
-from irismask.experiments.tables import markdown_table
+from irismask.experiments.markdown import markdown_table
 from irismask.experiments.training import describe_processor
 from irismask.nets.recipes import RECIPES, find_recipe
 

@@ -83,6 +83,10 @@ class Run:
     def solver(self) -> SolverParameter:
         return read_solver(self.folder / SOLVER, strict=False)
 
+    def split(self) -> Split:
+        """Its images, at the place where they were when it was prepared."""
+        return read_split(self.folder / SPLIT, Path(self.record.data.root or ""), self.record.settings.iris_value)
+
     def is_last(self, iteration: int) -> bool:
         """Whether training ends there, by the record or else by the solver, which a user may have edited."""
         last = self.record.finished_at

@@ -6,7 +6,7 @@ from scipy import stats
 from irismask.experiments.published import published_figures
 from irismask.experiments.report import entries
 from irismask.experiments.report.finding import find_results
-from irismask.experiments.statistics import Estimate, box_plot, paired_t_test, pool, subject_interval
+from irismask.experiments.statistics import Estimate, box_plot, central_interval, paired_t_test, pool, resampled_means
 
 
 @pytest.mark.parametrize(("size", "shift"), [(2, 0.0), (7, -0.02), (264, 0.001), (500, 0.05)])
@@ -45,6 +45,10 @@ def test_pooling_gives_the_mean_and_deviation_of_all_images():
     assert pooled == pytest.approx((whole.mean(), whole.std(ddof=1), 54))
 
 
+def subject_interval(values, subjects, seed=0):
+    return central_interval(resampled_means(values, subjects, seed=seed))
+
+
 def test_the_interval_is_seeded_and_resamples_subjects():
     values, subjects = np.random.default_rng(0).random(20), [f"s{number}" for number in range(20)]
     once = subject_interval(values, subjects)
@@ -52,7 +56,7 @@ def test_the_interval_is_seeded_and_resamples_subjects():
     assert np.ptp(once) == pytest.approx(2 * 1.96 * values.std() / np.sqrt(20), rel=0.1)
     # Copies of a subject's image add no knowledge. Resampling images would narrow the interval sevenfold.
     assert subject_interval(np.tile(values, 50), subjects * 50) == pytest.approx(once)
-    assert subject_interval(values, ["alone"] * 20) is None
+    assert resampled_means(values, ["alone"] * 20) is None
 
 
 def test_box_plots_follow_tukeys_rule():

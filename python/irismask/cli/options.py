@@ -52,6 +52,10 @@ SplitFile = Annotated[
 ]
 MovedData = Annotated[Path | None, typer.Option(help="Where the dataset is, if it has moved.", callback=home_expanded)]
 Data = Annotated[Path, typer.Option(help="The folder that holds the known sets.", callback=home_expanded)]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers see the same files as this machine."),
+]
 SubjectPattern = Annotated[
     str | None, typer.Option(metavar="REGEX", help="Finds the subject in an image's path, as its first group.")
 ]

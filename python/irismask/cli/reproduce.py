@@ -8,7 +8,6 @@ import typer
 
 from irismask.cli import options
 from irismask.cli.console import output, say, warn
-from irismask.cli.segment import Scheduler
 from irismask.errors import IrisMaskError, UsageError
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ def reproduce(
     workers: Annotated[
         int | None, typer.Option(min=1, help="Jobs at a time.", show_default="one for each GPU, or else each core")
     ] = None,
-    scheduler: Scheduler = None,
+    scheduler: options.Scheduler = None,
     estimate: Annotated[bool, typer.Option(help="Try each method briefly, to estimate the time.")] = True,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Stop after the plan and the estimate.")] = False,
     with_images: Annotated[bool, typer.Option("--with-images", help="Put eye images into the report.")] = False,
@@ -59,8 +58,10 @@ def reproduce(
 
     if workers and scheduler:
         raise UsageError("Give --workers or --scheduler, not both.")
-    if weights and weights != NONE and not Path(weights := str(Path(weights).expanduser().absolute())).is_file():
-        raise UsageError(f"{weights} is not a file. Give --weights a VGG-16 caffemodel, or `none`.")
+    if weights and weights != NONE:
+        weights = str(Path(weights).expanduser().absolute())
+        if not Path(weights).is_file():
+            raise UsageError(f"{weights} is not a file. Give --weights a VGG-16 caffemodel, or `none`.")
     budget = Budget(
         share=share, iterations=iterations, size=size, batch_size=batch_size, narrow=narrow, weights=weights, seed=seed
     )

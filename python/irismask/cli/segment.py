@@ -14,11 +14,6 @@ from irismask.errors import UsageError
 from irismask.inference.defaults import DEFAULT_MODEL, NONE
 from irismask.inference.executor import Executor
 
-Scheduler = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers see the same files as this machine."),
-]
-
 
 class Recogniser(str, Enum):
     OSIRIS = "osiris"
@@ -48,7 +43,7 @@ def segment(
         int | None,
         typer.Option(min=1, help="Processes, for a model that gains from them. By default, up to one a core."),
     ] = None,
-    scheduler: Scheduler = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Write an iris mask and its circles for each image. Exits with 1 if some files could not be read."""
     from irismask.inference.batch import UNREADABLE, Extras, Row, plan, segment_files

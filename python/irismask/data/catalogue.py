@@ -115,10 +115,10 @@ def recognise_naming(dataset_name: str, images: list[PurePath]) -> Naming | None
 
 def ground_truth_of(dataset_name: str, truth_kind: str = "mask") -> str:
     """Where a set's true masks come from."""
-    if truth_kind != "mask":
-        return {"circles": "IRISSEG-CC's circles (Alonso-Fernandez and Bigun)", "box": "the user's own boxes"}[
-            truth_kind
-        ]
+    if truth_kind == "circles":
+        return "IRISSEG-CC's circles (Alonso-Fernandez and Bigun)"
+    if truth_kind == "box":
+        return "the user's own boxes"
     known = KNOWN_SETS.get(dataset_name)
     return known.ground_truth if known else "the user's own"
 

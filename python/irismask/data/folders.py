@@ -5,15 +5,13 @@ from pathlib import Path, PurePath
 from irismask.data import boxes, circles
 from irismask.data.catalogue import KnownSet
 from irismask.data.images import IMAGE_SUFFIXES
-from irismask.data.pairing import list_files, name_some, pair, separate
+from irismask.data.pairing import DATASET_SUFFIXES, list_files, name_some, pair, separate
 from irismask.errors import IrisMaskError
-
-_SUFFIXES = IMAGE_SUFFIXES | {boxes.SUFFIX, circles.SUFFIX}
 
 
 def pair_folder(folder: Path, known: KnownSet | None) -> dict[PurePath, PurePath]:
     """Map each image to its ground truth, both relative to `folder`."""
-    files = list_files(folder, _SUFFIXES)
+    files = list_files(folder, DATASET_SUFFIXES)
     if not (pictures := _pictures_among(files)):
         raise IrisMaskError(f"{folder} holds no images. Unpack the images and their masks anywhere below it.")
     images, masks = separate([file for file in pictures if not known or known.includes(file)])
@@ -37,7 +35,7 @@ def pair_folder(folder: Path, known: KnownSet | None) -> dict[PurePath, PurePath
 
 def list_truths(folder: Path) -> dict[PurePath, PurePath | None]:
     """The ground truth in a folder that need not hold the images. Circles come with their image, if it is there."""
-    files = list_files(folder, _SUFFIXES)
+    files = list_files(folder, DATASET_SUFFIXES)
     unmarked, masks = separate(_pictures_among(files))
     if iris_files := _iris_files_among(folder, files):
         images = {truth: image for image, truth in pair(unmarked, iris_files).items()}

@@ -41,9 +41,9 @@ class Box(NamedTuple):
     @property
     def window(self) -> tuple[slice, slice]:
         """Indexes what lies inside the image."""
-        return slice(max(self.top, 0), max(self.top + self.height, 0)), slice(
-            max(self.left, 0), max(self.left + self.width, 0)
-        )
+        rows = slice(max(self.top, 0), max(self.top + self.height, 0))
+        columns = slice(max(self.left, 0), max(self.left + self.width, 0))
+        return rows, columns
 
     @classmethod
     def from_shares(cls, shares: NDArray[np.float64], size: Size) -> "Box | None":

@@ -25,7 +25,7 @@ _IMAGE_AFFIX = re.compile(rf"^{_IMAGE_WORD}(?:{_GAP}+|(?=\d)|$)|(?:{_GAP}+|(?<=\
 _LETTER_M = re.compile(rf"(?<=\d){_GAP}?m$")
 _MASK_FOLDER = re.compile(rf"(?<![a-z]){_MASK_WORD}(?![a-z])|annot$")  # SegNet has train/ and trainannot/.
 _IMAGE_FOLDER = re.compile(rf"(?<![a-z]){_IMAGE_WORD}(?![a-z])")
-_SUFFIXES = IMAGE_SUFFIXES | {boxes.SUFFIX, circles.SUFFIX}
+DATASET_SUFFIXES = IMAGE_SUFFIXES | {boxes.SUFFIX, circles.SUFFIX}
 
 
 class _Entry(NamedTuple):
@@ -151,7 +151,7 @@ def _neutral_folder_name(folder: str) -> str:
 def _stem(path: PurePath) -> str:
     """The name without its extensions: some tools call the mask of a.jpg a.jpg.png."""
     name = _fold(path.name)
-    while (suffix := name[name.rfind(".") :]) in _SUFFIXES:
+    while (suffix := name[name.rfind(".") :]) in DATASET_SUFFIXES:
         name = name.removesuffix(suffix)
     return name.removesuffix(circles.IRIS_ENDING)
 

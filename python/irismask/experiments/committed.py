@@ -1,6 +1,7 @@
 """The nets and solvers for casia4i that the repository holds. Their paths start at its root."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from irismask import runs
@@ -39,23 +40,7 @@ def committed_files() -> dict[Path, str]:
 
 def plain_caffe_command(run: runs.Run) -> str:
     """The shell line that trains a prepared run, with the committed solver where that trains the same net."""
-    settings, recipe = run.record.settings, RECIPES[run.record.settings.net]
-    usual = (recipe.iterations, 0, str(Size(*recipe.size)), recipe.batch_size, 1, recipe.first_weights)
-    committed = (
-        run.folder == _usual_folder(settings.net)
-        and _solver_path(settings.net).exists()
-        and (
-            settings.iterations,
-            settings.seed,
-            settings.size,
-            settings.batch_size,
-            settings.narrowing,
-            settings.first_weights,
-        )
-        == usual
-        and (run.record.data.class_weights == CLASS_WEIGHTS or recipe.paper != FIRST_PAPER)
-        and not (settings.last_batch_norm or edited_files(run))
-    )
+    settings, committed = run.record.settings, _is_committed(run)
     solver = _solver_path(settings.net) if committed else Path(runs.SOLVER)
     try:
         command = CaffeEngine().train_command(solver)
@@ -64,9 +49,30 @@ def plain_caffe_command(run: runs.Run) -> str:
     if (run.folder / runs.FIRST_WEIGHTS).exists():
         command += ["-weights", str(run.folder / runs.FIRST_WEIGHTS if committed else runs.FIRST_WEIGHTS)]
     line = shlex.join(command)
-    if recipe is YOLO:
+    if settings.net == YOLO.name:
         line = f'PYTHONPATH={shlex.quote(str(python_layers.FOLDER))}"${{PYTHONPATH:+:$PYTHONPATH}}" {line}'
     return line if committed else f"cd {shlex.quote(str(run.folder))} && {line}"
+
+
+def _is_committed(run: runs.Run) -> bool:
+    settings, recipe = run.record.settings, RECIPES[run.record.settings.net]
+    usual = replace(
+        settings,
+        iterations=recipe.iterations,
+        seed=0,
+        size=str(Size(*recipe.size)),
+        batch_size=recipe.batch_size,
+        narrowing=1,
+        first_weights=recipe.first_weights,
+        last_batch_norm=False,
+    )
+    return (
+        run.folder == _usual_folder(settings.net)
+        and _solver_path(settings.net).exists()
+        and settings == usual
+        and (run.record.data.class_weights == CLASS_WEIGHTS or recipe.paper != FIRST_PAPER)
+        and not edited_files(run)
+    )
 
 
 def _usual_folder(net: str) -> Path:

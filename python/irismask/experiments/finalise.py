@@ -15,7 +15,6 @@ from irismask.caffeio.records import read_records
 from irismask.caffeio.weights import write_weights
 from irismask.data.frames import Size
 from irismask.data.packing import fingerprint, holds, pack
-from irismask.data.splits import read_split
 from irismask.engines.base import Engine
 from irismask.errors import IrisMaskError, UsageError
 from irismask.experiments.departures import list_departures
@@ -77,8 +76,7 @@ def _pack_again(run: Run) -> None:
     settings, data = run.record.settings, run.record.data
     size, samples = Size.parse(settings.size), None
     if data.root and Path(data.root).is_dir():
-        listed = read_split(run.folder / runs.SPLIT, Path(data.root), settings.iris_value).train
-        samples = with_stored_regions(run, listed)
+        samples = with_stored_regions(run, run.split().train)
     if not samples or fingerprint(samples, size, settings.seed) != data.fingerprint:
         raise IrisMaskError(
             f"{run.folder / runs.LMDB} is missing or cut short, and the images that it was packed from have moved or "

@@ -7,7 +7,6 @@ from irismask import runs
 from irismask.caffeio.prototxt import read_net
 from irismask.data.augmentation import AUGMENTATIONS
 from irismask.data.frames import Size
-from irismask.data.splits import read_split
 from irismask.engines.base import Feed, TrainingJob
 from irismask.errors import IrisMaskError
 from irismask.experiments.detection import with_stored_regions
@@ -45,7 +44,7 @@ def _feed(run: Run) -> Feed | None:
         raise IrisMaskError(
             f"{settings.net} is fed augmented images in place of the Data layer `{RECORDS}`. Restore it."
         )
-    samples = read_split(run.folder / runs.SPLIT, Path(run.record.data.root or ""), settings.iris_value).train
+    samples = run.split().train
     return AUGMENTATIONS[augmentation](
         with_stored_regions(run, samples), Size.parse(settings.size), batch_size, settings.seed
     )

@@ -11,7 +11,6 @@ from statistics import fmean
 from irismask import runs
 from irismask.data.datasets import Sample
 from irismask.data.frames import filled_box
-from irismask.data.splits import read_split
 from irismask.engines.base import Engine
 from irismask.errors import IrisMaskError
 from irismask.files import writing
@@ -104,8 +103,7 @@ class SnapshotScorer:
         return Score(runs.iteration_of(snapshot), f1, len(samples), side, collapse_of(confusions))
 
     def _samples(self) -> tuple[str, Sequence[Sample]]:
-        record = self._run.record
-        split = read_split(self._run.folder / runs.SPLIT, Path(record.data.root or ""), record.settings.iris_value)
+        split = self._run.split()
         if split.validation:
             return "validation", split.validation
         return "training", split.train[:: max(len(split.train) // _TRAINING_IMAGES, 1)][:_TRAINING_IMAGES]

@@ -53,7 +53,9 @@ def paired_t_test(first: Values, second: Values) -> TTest:
     """Two-sided, on at least two pairs. Scores that are equal in every pair give t = 0 and p = 1."""
     differences = first - second
     mean, error = float(differences.mean()), float(differences.std(ddof=1)) / math.sqrt(len(differences))
-    t = mean / error if error else math.copysign(math.inf, mean) if mean else 0.0
+    t = 0.0
+    if mean:
+        t = mean / error if error else math.copysign(math.inf, mean)
     return TTest(mean, t, float(2 * stdtr(len(differences) - 1, -abs(t))))
 
 
@@ -81,11 +83,6 @@ def resampled_means(values: Values, subjects: Sequence[str], *, seed: int = 0) -
 
 
 def central_interval(means: Values) -> tuple[float, float]:
+    """The 95% percentile bootstrap interval, from resampled means."""
     low, high = np.quantile(means, (ALPHA / 2, 1 - ALPHA / 2))
     return float(low), float(high)
-
-
-def subject_interval(values: Values, subjects: Sequence[str], *, seed: int = 0) -> tuple[float, float] | None:
-    """The 95% percentile bootstrap interval of the mean. A subject's images are alike, so they are drawn together."""
-    means = resampled_means(values, subjects, seed=seed)
-    return None if means is None else central_interval(means)

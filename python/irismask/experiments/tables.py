@@ -1,9 +1,9 @@
 """Many evaluations in one table."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from irismask.experiments.markdown import markdown_table
 from irismask.experiments.scoring import Summary
 from irismask.files import write_csv
 from irismask.metrics import METRICS
@@ -29,15 +29,6 @@ def write_table(path: Path, rows: Sequence[Summary]) -> None:
 def markdown(rows: Sequence[Summary]) -> str:
     header = ["run", "net", "dataset", "input", "iterations", "images", "split", *_PAPER_METRICS, "paper's f1"]
     return markdown_table(header, map(_cells, rows))
-
-
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(map(markdown_text, cells))} |" for cells in (header, ["---"] * len(header), *rows))
-
-
-def markdown_text(text: str) -> str:
-    """An underscore inside a word is no markup, so it is left as it is."""
-    return re.sub(r"[\\|<*\[`$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.splitlines()))
 
 
 def _cells(row: Summary) -> list[str]:

@@ -36,7 +36,7 @@ class Conics:
     """
 
     def __init__(self, outline: Outline, frame: Circle, tolerance: float, side: int) -> None:
-        self._frame, self._tolerance, self._side = frame, tolerance / frame.r, side
+        self._frame, self._tolerance = frame, tolerance / frame.r
         x, y = ((outline.points - frame[:2]) / frame.r).T
         one, zero, x2, y2 = np.ones_like(x), np.zeros_like(x), 2 * x, 2 * y
         self._terms = np.array([x * x + y * y, x * x - y * y, x2 * y, x, y, one])

@@ -28,8 +28,6 @@ class Failure(NamedTuple):
 
 @dataclass
 class Outcome:
-    finished: list[Job] = field(default_factory=list)
-    """By this call."""
     failures: list[Failure] = field(default_factory=list)
     skipped: list[Job] = field(default_factory=list)
 
@@ -72,7 +70,6 @@ def run_plan(plan: Plan, store: Store, executor: Executor, on_end: Callable[[Job
             on_end(job, outcome.failures[-1])
         else:
             unfinished.remove(job)
-            outcome.finished.append(job)
             _log_of(store, job).unlink(missing_ok=True)
             on_end(job, None)
 
@@ -95,8 +92,9 @@ def _free_disk(plan: Plan, store: Store, unfinished: set[Job], lost: set[Job]) -
         if job not in unfinished:
             folder = store.place_of(job)
             (folder / runs.FIRST_WEIGHTS).unlink(missing_ok=True)
-            for name in [runs.SNAPSHOTS, *[runs.LMDB] * (job.division not in in_use)]:
-                shutil.rmtree(folder / name, ignore_errors=True)
+            shutil.rmtree(folder / runs.SNAPSHOTS, ignore_errors=True)
+            if job.division not in in_use:
+                shutil.rmtree(folder / runs.LMDB, ignore_errors=True)
 
 
 def _log_of(store: Store, job: Job) -> Path:

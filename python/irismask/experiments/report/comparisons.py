@@ -165,16 +165,9 @@ def running_times(results: Sequence[Result]) -> Table:
         times = [score_cell(mean, deviation), Cell(f"{paper:.3f}" if paper else "", style="number paper")]
         rest = (Cell(text, style="condition") for text in (*facts, sets, str(count)))
         table.rows.append([Cell(label, style="method"), *times, *rest])
-        keys = (
-            "method",
-            "seconds",
-            "seconds_std",
-            "paper_seconds",
-            "input",
-            "samples",
-            "engine",
-            "sets",
-            "evaluations",
+        table.records.append(
+            {"method": label, "seconds": mean, "seconds_std": deviation, "paper_seconds": paper}
+            | dict(zip(("input", "samples", "engine"), facts, strict=True))
+            | {"sets": sets, "evaluations": count}
         )
-        table.records.append(dict(zip(keys, (label, mean, deviation, paper, *facts, sets, count), strict=True)))
     return table

@@ -6,11 +6,11 @@ from enum import IntEnum
 
 from irismask.data.catalogue import family
 from irismask.data.splits import FOLDS
+from irismask.experiments.markdown import markdown_table
 from irismask.experiments.published import TITLES, Figure, published_figures
 from irismask.experiments.report.entries import MEAN_OF_SETS, POOLS, papers_sets
 from irismask.experiments.report.finding import grouped
 from irismask.experiments.report.results import Result
-from irismask.experiments.tables import markdown_table
 from irismask.nets.recipes import FIRST_PAPER
 
 _SHORTFALL = re.compile(r"Trained for|The net's input is|The batch size is|of their channels|Started from|No detector")

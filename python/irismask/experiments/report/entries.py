@@ -22,7 +22,7 @@ class Entry:
     dataset: str
     method: str
     members: Sequence[Result]
-    """None, where only the paper has a figure."""
+    """Empty where only the paper has a figure."""
     published: Published
     variant: str = ""
     is_mean: bool = False
@@ -71,6 +71,13 @@ def published(protocol: str, method: str, dataset: str) -> Published:
 def papers_sets(protocol: str) -> list[str]:
     names = dict.fromkeys(figure.dataset for figure in published_figures() if figure.protocol == protocol)
     return [name for name in names if name not in (*POOLS, MEAN_OF_SETS)]
+
+
+def of_protocol(protocol: str, results: Sequence[Result]) -> list[Entry]:
+    rows = list(fold_means(results) if protocol == "5fold" else map(single, results))
+    if protocol in ("suitability", "robustness"):
+        rows += pooled(results, protocol)
+    return rows
 
 
 def single(result: Result) -> Entry:

@@ -1,13 +1,12 @@
 """A table, and how it is written as CSV, Markdown and LaTeX. Names stay text in each."""
 
-import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from irismask.experiments.tables import markdown_table, markdown_text
-from irismask.files import guard_cell
+from irismask.experiments.markdown import markdown_list, markdown_table, markdown_text
+from irismask.files import print_csv
 
 SEEN_NOTE = "† Scored on subjects or images that the model was trained on."
 _LATEX = {
@@ -79,19 +78,14 @@ def printable(text: str) -> str:
 
 def as_csv(table: Table) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(table.records[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({column: guard_cell(value) for column, value in row.items()} for row in table.records)
+    print_csv(text, list(table.records[0]), table.records)
     return text.getvalue()
 
 
 def as_markdown(table: Table) -> str:
     body = markdown_table(table.columns, ([str(cell) for cell in row] for row in table.rows))
-    notes = "\n".join(f"{number}. {markdown_text(note)}" for number, note in enumerate(table.notes, 1))
-    return (
-        "\n\n".join(filter(None, (f"### {markdown_text(table.title)}", markdown_text(table.caption), body, notes)))
-        + "\n"
-    )
+    parts = f"### {markdown_text(table.title)}", markdown_text(table.caption), body, markdown_list(table.notes)
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def as_latex(table: Table) -> str:

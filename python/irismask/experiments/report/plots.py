@@ -48,7 +48,7 @@ def plot_style() -> Iterator[None]:
 def box_plots(title: str, results: Sequence[Result]) -> Plot:
     figure = _figure_with_rows([each.label for each in results], panels=2)
     rows = np.arange(len(results))
-    colours = [_OWN if e.summary["own_masks"] else _CONVENTIONAL if e.method in METHODS else _NET for e in results]
+    colours = list(map(_colour_of, results))
     for axes, metric, name in zip(figure.axes, ("f1", "nice1"), ("F1", "nice1 (E)"), strict=True):
         boxes = [box_plot(each.values[metric]) for each in results]
         low, q1, median, q3, high = np.transpose([box[:5] for box in boxes])
@@ -63,21 +63,21 @@ def box_plots(title: str, results: Sequence[Result]) -> Plot:
     return _finished(figure, title, results)
 
 
+def _colour_of(result: Result) -> str:
+    if result.summary["own_masks"]:
+        return _OWN
+    return _CONVENTIONAL if result.method in METHODS else _NET
+
+
 def fold_plot(dataset: str, entries: Sequence[Entry]) -> Plot:
     figure = _figure_with_rows([entry.label for entry in entries], panels=2)
     for axes, metric, name in zip(figure.axes, ("f1", "nice1"), ("F1", "nice1"), strict=True):
         for row, entry in enumerate(entries):
             for member in entry.members:
                 fold = member.summary["fold"] or 3
-                axes.plot(member.summary[metric], row + (fold - 3) * 0.07, "o", markersize=9, color=_NET)
-                axes.text(
-                    member.summary[metric],
-                    row + (fold - 3) * 0.07,
-                    str(fold),
-                    ha="center",
-                    va="center_baseline",
-                    size=6.5,
-                )
+                x, y = member.summary[metric], row + (fold - 3) * 0.07
+                axes.plot(x, y, "o", markersize=9, color=_NET)
+                axes.text(x, y, str(fold), ha="center", va="center_baseline", size=6.5)
             axes.vlines(entry.estimate(metric).mean, row - 0.38, row + 0.38, _INK, linewidth=1.6)
             if metric in entry.published:
                 axes.plot(entry.published[metric][0], row, "D", markersize=5, color=_PAPER)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from irismask.errors import IrisMaskError, UsageError
+from irismask.experiments.markdown import markdown_list, markdown_table
 from irismask.experiments.report import conditions, entries
 from irismask.experiments.report.coverage import coverage_table
 from irismask.experiments.report.entries import Entry
@@ -12,7 +13,6 @@ from irismask.experiments.report.finding import find_results, grouped, told_apar
 from irismask.experiments.report.formats import SEEN_NOTE, Table, score_cell
 from irismask.experiments.report.results import Result, method_label, method_order, read_summary
 from irismask.experiments.report.score_tables import PROTOCOLS
-from irismask.experiments.tables import markdown_table, markdown_text
 from irismask.files import write_json
 
 _REGION = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -67,9 +67,7 @@ def _accuracy(results: Sequence[Result], protocols: Sequence[str]) -> str:
     parts = []
     for protocol in protocols:
         found = [each for each in results if each.protocol == protocol and not each.scores_boxes]
-        rows = list(entries.fold_means(found) if protocol == "5fold" else map(entries.single, found))
-        if protocol in ("suitability", "robustness"):
-            rows += entries.pooled(found, protocol)
+        rows = entries.of_protocol(protocol, found)
         title, source, metrics = PROTOCOLS[protocol]
         if protocol in _REGIONS["other"]:
             metrics = PROTOCOLS["holdout"][2]
@@ -102,7 +100,7 @@ def _table(heading: str, rows: Sequence[Entry], metrics: dict[str, str]) -> str:
     header = ["Set", "Method", *metrics.values(), "Images", *conditions.COLUMNS, "Engine", "Input", "Notes"]
     heading += " The paper's figures are in brackets." * any(row.published for row in rows)
     heading += f" {SEEN_NOTE}" * any("†" in row.label for row in rows)
-    notes = "\n".join(f"{number}. {markdown_text(note)}" for number, note in enumerate(cited.notes, 1))
+    notes = markdown_list(cited.notes)
     folded = f"<details><summary>Notes: splits, ground truth and departures</summary>\n\n{notes}\n\n</details>"
     return "\n\n".join((heading, markdown_table(header, lines), folded))
 
@@ -115,6 +113,5 @@ def _trials(results: Sequence[Result]) -> str:
         protocols = ", ".join(name for name in PROTOCOLS if any(each.protocol == name for each in group))
         span = f"{min(scores):.3f} to {max(scores):.3f}"
         lines.append([method_label(method), str(len(group)), protocols, conditions.conditions_of(group)[2], span])
-    return markdown_table(["Method", "Results", "Protocols", "Iterations", "Mean F1, lowest to highest"], lines) * bool(
-        lines
-    )
+    header = ["Method", "Results", "Protocols", "Iterations", "Mean F1, lowest to highest"]
+    return markdown_table(header, lines) if lines else ""

@@ -29,9 +29,7 @@ _CROPS = "The paper's E is probably over crops for the GAN and in Tables V and V
 
 def protocol_table(protocol: str, results: Sequence[Result]) -> Table:
     title, source, metrics = PROTOCOLS.get(protocol, (protocol, "", _OTHERS))
-    rows = list(entries.fold_means(results) if protocol == "5fold" else map(entries.single, results))
-    if protocol in ("suitability", "robustness"):
-        rows += entries.pooled(results, protocol)
+    rows = entries.of_protocol(protocol, results)
     rows = [*entries.with_training_sets(rows), *_only_published(protocol, rows)]
     absent = [name for name in entries.papers_sets(protocol) if all(each.dataset != name for each in results)]
     about = [
