@@ -148,7 +148,7 @@ def test_a_report_replaces_only_its_own_files(result, report, tmp_path):
 def test_own_masks_join_and_images_appear_only_when_asked(report, table, tmp_path, truth):
     write_rendered_dataset(tmp_path / "eyes", subjects=10, images_per_subject=2, size=Size(96, 72))
     selection = Selection(dataset=str(tmp_path / "eyes"))
-    held_out = HeldOut.of_selection(selection)
+    held_out = HeldOut.of_split(*selection.load(), None)
     evaluate(partial(load, "osiris"), held_out, tmp_path / "results/osiris", protocol="per_dataset", overlays=False)
     assert not (tmp_path / "results/osiris/overlays").exists()
     write_split(tmp_path / "split.csv", selection.load()[1], held_out.root)
