@@ -42,6 +42,8 @@ class DataRecord:
     fingerprint: str
     class_weights: list[float]
     validation_images: int = 0
+    inherited_subjects: list[str] = field(default_factory=list)
+    """Those of the model that gave the first weights, each as set/subject."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from irismask.caffeio.caffe_pb2 import SolverParameter
 from irismask.caffeio.prototxt import read_net, read_solver
 from irismask.caffeio.weights import Weights, all_finite, ends_early, read_weights
-from irismask.data.splits import Split, read_split, write_split
+from irismask.data.splits import Split, read_split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import write_bytes, write_json, writing
 from irismask.nets.builder import TRAINING_ONLY
@@ -133,11 +133,8 @@ class Run:
         """A run of its own that holds only these weights, and no path."""
         write_bytes(folder / WEIGHTS, weights.read_bytes())
         write_bytes(folder / DEPLOY_NET, (self.folder / DEPLOY_NET).read_bytes())
-        # The record lists the subjects that it was trained on. Images of unknown subjects have only their names.
-        if (self.folder / SPLIT).exists():
-            trained = read_split(self.folder / SPLIT, Path()).train
-            if unnamed := tuple(sample for sample in trained if not sample.subject):
-                write_split(folder / SPLIT, Split(unnamed, (), False, ""), Path())
+        if (self.folder / SPLIT).exists():  # It says which images the weights have seen.
+            write_bytes(folder / SPLIT, (self.folder / SPLIT).read_bytes())
         Run(folder, replace(self.record, finished_at=iteration, data=replace(self.record.data, root=None))).save()
 
     def keep_newest_snapshots(self, count: int, *, up_to: int) -> None:

@@ -10,7 +10,6 @@ import pytest
 
 import irismask as api
 from commands.conftest import Irismask
-from irismask.data.frames import cut_out
 from irismask.data.rendered import render_eye
 from irismask.engines.base import LOSS_LINE
 from irismask.runs import Run
@@ -43,10 +42,7 @@ def test_a_detector_goes_in_front_of_any_model(detector):
     with api.load("caht", detector=detector, engine="onnx") as segmenter:
         result = segmenter(image)
     assert result.region.width == result.region.height in (128, 256, 512)
-    np.testing.assert_array_equal(
-        cut_out(result.mask, result.region),
-        api.load("caht")(cut_out(image, result.region)).mask & cut_out(np.ones_like(result.mask), result.region),
-    )
+    np.testing.assert_array_equal(result.mask[result.region.window], api.load("caht")(image[result.region.window]).mask)
     assert result.mask.sum() == result.mask[result.region.window].sum() > 0
 
 
@@ -55,7 +51,7 @@ def test_without_a_detection_the_whole_image_is_segmented(detector, monkeypatch)
     image = render_eye(5).image
     with api.load("caht", detector=detector, engine="onnx") as segmenter:
         result = segmenter(image)
-    assert result.region == (0, 0, 320, 240)
+    assert result.region is None
     np.testing.assert_array_equal(result.mask, api.load("caht")(image).mask)
 
 
@@ -86,8 +82,10 @@ def test_a_detector_that_saw_the_test_images_is_refused(irismask, eyes, detector
 
 
 def test_the_protocol_splits_by_image_and_trains_its_detector_on_that_split(irismask, eyes, tmp_path):
+    irismask("train", "gan", eyes, "--size", "480x360", "--protocol", "bezerra", status=2)
+    assert not (tmp_path / "runs").exists()
     irismask("train", "fcn", eyes, "--narrow", 32, "--size", "48x40", "--iterations", 1, "--protocol", "bezerra")
-    run, its_detector = (tmp_path / "runs" / f"{net}-eyes-bezerra" for net in ("fcn", "yolo"))
+    run, its_detector = tmp_path / "runs/fcn-eyes-bezerra", tmp_path / "runs/yolo-eyes-bezerra-1-narrow32"
     assert (run / "split.csv").read_text() == (its_detector / "split.csv").read_text()
     told = irismask("evaluate", "--net", "fcn", "--dataset", eyes, "--protocol", "bezerra", "--engine", "onnx")
     assert "subjects are shared" in told.stdout

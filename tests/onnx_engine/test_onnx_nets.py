@@ -1,6 +1,5 @@
 """Whole nets against real Caffe, and the engine's interface."""
 
-import os
 from contextlib import closing
 
 import numpy as np
@@ -136,5 +135,5 @@ def test_it_neither_trains_nor_gathers_statistics(tmp_path, onnx_engine, run):
 @pytest.mark.parametrize(("variable", "threads"), [("3", 3), ("5,1", 5), ("", 7), ("0", 7), ("many", 7)])
 def test_threads(monkeypatch, variable, threads):
     monkeypatch.setenv("OMP_NUM_THREADS", variable)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(7), raising=False)
+    monkeypatch.setattr("irismask.engines.onnx.runtime.usable_cores", lambda: 7)
     assert thread_count() == threads

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf import text_format
 from google.protobuf.message import Message
@@ -40,3 +40,11 @@ def to_text(message: Message) -> str:
     """Caffe's text format, with each of a layer's parameter blocks on one line."""
     text = text_format.MessageToString(message)
     return re.sub(r"^  \w+ \{\n.*?^  \}$", lambda block: re.sub(r"\n *", " ", block[0]), text, flags=re.M | re.S)
+
+
+def is_in_phase(layer: Any, phase: int) -> bool:
+    """By its `include` and `exclude` rules. The layer may be of SegNet's fork's schema."""
+    if layer.include and layer.exclude:
+        raise IrisMaskError(f"Give layer {layer.name} `include` or `exclude` rules, not both.")
+    matches = any(not rule.HasField("phase") or rule.phase == phase for rule in layer.include or layer.exclude)
+    return matches if layer.include else not matches

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
+EXIT_INTERRUPTED = 130
 _SECONDS_BETWEEN_LINES = 30
 _SECONDS_BEFORE_BAR = 0.3
 _IS_TERMINAL = sys.stderr is not None and sys.stderr.isatty()  # Asked before a bar replaces sys.stderr.

@@ -36,4 +36,6 @@ def export(model: Model, out: File = None) -> None:
         if written.trained_by not in (None, written.check.engine):
             warn(f"The {written.trained_by} engine, which trained this run, is not available for the check.")
         say(f"Checked against {written.check}.")
+    if written.needs_detector:
+        warn(exporting.REGION_NOTE)
     output.print(str(written.path))

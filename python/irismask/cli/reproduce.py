@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from irismask.cli import options
-from irismask.cli.console import output, say, warn
+from irismask.cli.console import EXIT_INTERRUPTED, output, say, warn
 from irismask.errors import IrisMaskError, UsageError
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from irismask.inference.executor import Executor
 
 _SEVERAL = "May be repeated, or comma-separated."
-_EXIT_INTERRUPTED = 130
 
 
 def reproduce(
@@ -48,7 +47,7 @@ def reproduce(
     scheduler: options.Scheduler = None,
     estimate: Annotated[bool, typer.Option(help="Try each method briefly, to estimate the time.")] = True,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Stop after the plan and the estimate.")] = False,
-    with_images: Annotated[bool, typer.Option("--with-images", help="Put eye images into the report.")] = False,
+    with_images: Annotated[bool, typer.Option("--images", help="Put eye images into the report.")] = False,
 ) -> None:
     """Run the papers' experiments on the sets at hand, and write a report. Exits with 1 if a job failed."""
     from irismask.experiments.grid.budget import Budget
@@ -166,7 +165,7 @@ def _run(plan: "Plan", store: "Store", executor: "Executor", total: int) -> "Out
         outcome = run_plan(plan, store, executor, on_end)
     except KeyboardInterrupt:
         warn("Stopped. The same command resumes, each training from its newest snapshot.")
-        raise typer.Exit(_EXIT_INTERRUPTED) from None
+        raise typer.Exit(EXIT_INTERRUPTED) from None
     for failure in outcome.failures:
         warn(f"{failure.job.name} failed: {failure.reason} See {failure.log}")
     if outcome.failures:

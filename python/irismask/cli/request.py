@@ -60,9 +60,8 @@ def _arguments(
 
 def with_request(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command these arguments, or all of them. They reach it as a dictionary, its first parameter."""
-    shared = {
-        name: each for name, each in inspect.signature(_arguments).parameters.items() if name in (names or [name])
-    }
+    every = inspect.signature(_arguments).parameters
+    shared = {name: every[name] for name in names or every}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command, assigned=("__name__", "__doc__"))

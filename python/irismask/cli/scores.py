@@ -84,7 +84,9 @@ def evaluate(
     from irismask.experiments import evaluation
     from irismask.experiments.heldout import held_out_of_dataset, held_out_of_run
     from irismask.experiments.request import default_folder
+    from irismask.experiments.scoring import SCORES
     from irismask.experiments.selection import Selection
+    from irismask.inference.pictures import OVERLAYS
 
     selection = None
     if dataset:
@@ -112,4 +114,4 @@ def evaluate(
     with meter("Evaluating") as show:
         summary = evaluation.evaluate(factory, held_out, folder, on_image=show)
     print_evaluation(summary)
-    say(f"See {evaluation.SCORES} and the errors in {evaluation.OVERLAYS}/, in {folder}")
+    say(f"See {SCORES} and the errors in {OVERLAYS}/, in {folder}")

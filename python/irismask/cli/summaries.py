@@ -37,8 +37,9 @@ def print_evaluation(summary: Summary) -> None:
     print_scores(summary)
     if "region_holds_iris" in summary:
         output.print(
-            f"The region holds the whole iris in {summary['region_holds_iris']:.2%} of the images. "
-            f"Inside it, nice1 is {summary['region_nice1']:.4f}."
+            f"The detector finds a region in {summary['region_found']:.2%} of the images, and one that holds the "
+            f"whole iris in {summary['region_holds_iris']:.2%}. What is segmented is {summary['region_share']:.1%} of "
+            f"the frame, and there nice1 is {summary['region_nice1']:.4f}."
         )
     if summary["uncertainty_auroc"] is not None:
         output.print(f"Uncertainty against wrong pixels, area under the ROC curve: {summary['uncertainty_auroc']:.4f}")

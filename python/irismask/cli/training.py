@@ -3,7 +3,8 @@
 import os
 import shlex
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,12 +12,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from irismask.cli import options
-from irismask.cli.console import meter, say, warn
+from irismask.cli.console import EXIT_INTERRUPTED, meter, say, warn
 from irismask.cli.request import with_request
-from irismask.engines import installed_engines, load_trainer
+from irismask.engines import first_installed, load_trainer
 from irismask.errors import UsageError
 
 if TYPE_CHECKING:
+    from irismask.data.datasets import Dataset
+    from irismask.data.splits import Split
     from irismask.engines.base import Engine
     from irismask.experiments.request import Request
     from irismask.experiments.snapshot_scores import Score
@@ -27,7 +30,6 @@ MixedPrecision = Annotated[
 ]
 
 _LONG_TRAINING_SECONDS = 3600
-_EXIT_INTERRUPTED = 130
 
 
 @with_request()
@@ -72,18 +74,20 @@ def finetune(
     mixed_precision: MixedPrecision = False,
 ) -> None:
     """Adapt the bundled `lite` to your own images and masks."""
-    engine = engine or ("caffe" if {"caffe", "torch"} & set(installed_engines()) == {"caffe"} else "torch")
+    engine = engine or first_installed("torch", "caffe") or "torch"
     _train({**request, "net": "lite", "weights": "lite"}, engine, mixed_precision)
 
 
 def _train(arguments: dict[str, Any], engine: str, mixed_precision: bool) -> None:
+    from irismask.experiments.prepare import check
     from irismask.experiments.request import Request
 
     # The engine comes first, so that an unusable GPU stops the command before any packing.
     trainer = load_trainer(engine, mixed_precision=mixed_precision)
     request = Request(**arguments)
+    checked = check(request)
     for each in filter(None, (request.own_detector, request)):
-        _train_run(_prepare(each), trainer)
+        _train_run(_prepare(each, checked), trainer)
 
 
 def _train_run(run: "Run", trainer: "Engine") -> None:
@@ -95,7 +99,7 @@ def _train_run(run: "Run", trainer: "Engine") -> None:
     say(f"Training with {trainer.describe()}.")
     suggest_torch = trainer.name == "caffe"
     scores: list[Score] = []
-    with meter("Training") as show:
+    with meter("Training") as show, _catching_interrupts() as interrupted:
 
         def on_step(done: int, total: int, loss: float) -> None:
             nonlocal suggest_torch
@@ -108,12 +112,12 @@ def _train_run(run: "Run", trainer: "Engine") -> None:
                     "several times faster: press Ctrl-C, and resume with ENGINE=torch (--engine torch)."
                 )
 
-        reached = training.train(run, trainer, on_step, _catch_interrupts(), on_score=scores.append, on_warning=warn)
+        reached = training.train(run, trainer, on_step, interrupted, on_score=scores.append, on_warning=warn)
     if scores:
         say(f"{scores[-1]}.")
     if not run.finished:
         warn(f"Stopped with iteration {reached:,} saved. The same command resumes from there.")
-        raise typer.Exit(_EXIT_INTERRUPTED)
+        raise typer.Exit(EXIT_INTERRUPTED)
     say(f"Finished at iteration {reached:,}. To score it: irismask evaluate {shlex.quote(str(run.folder))}")
 
 
@@ -128,10 +132,10 @@ def finalise(run: Annotated[Path, typer.Argument(help="A finished run.")], engin
     say(f"{finalised.folder} is ready for `irismask evaluate` and `irismask segment --model`.")
 
 
-def _prepare(request: "Request") -> "Run":
+def _prepare(request: "Request", checked: "tuple[Dataset, Split] | None" = None) -> "Run":
     from irismask.experiments.prepare import prepare
 
-    run = prepare(request)
+    run = prepare(request, checked)
     settings, data = run.record.settings, run.record.data
     validation = f", {data.validation_images:,} validation" * settings.validate
     say(
@@ -143,7 +147,8 @@ def _prepare(request: "Request") -> "Run":
     return run
 
 
-def _catch_interrupts() -> Callable[[], bool]:
+@contextmanager
+def _catching_interrupts() -> Iterator[Callable[[], bool]]:
     """Turn the first Ctrl-C, kill or hang-up into a request to save and stop. A second Ctrl-C stops at once."""
     caught: list[int] = []
 
@@ -152,8 +157,9 @@ def _catch_interrupts() -> Callable[[], bool]:
             raise KeyboardInterrupt
         caught.append(number)
 
-    for number in signal.Signals:
-        # What nohup has set to be ignored stays ignored.
-        if number.name in ("SIGINT", "SIGTERM") or (number.name == "SIGHUP" and not signal.getsignal(number)):
-            signal.signal(number, catch)
-    return lambda: bool(caught)
+    with ExitStack() as stack:
+        for number in signal.Signals:
+            # What nohup has set to be ignored stays ignored.
+            if number.name in ("SIGINT", "SIGTERM") or (number.name == "SIGHUP" and not signal.getsignal(number)):
+                stack.callback(signal.signal, number, signal.signal(number, catch))
+        yield lambda: bool(caught)

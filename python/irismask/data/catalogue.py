@@ -127,3 +127,9 @@ def family(dataset_name: str) -> str:
     """One name for a set and its twin, whose subjects are the same people."""
     known = KNOWN_SETS.get(dataset_name)
     return min(dataset_name, known.twin) if known and known.twin else dataset_name
+
+
+def set_named_in(file_name: str) -> str | None:
+    """The known set whose subjects' files are named so."""
+    namings = ((name, known.naming) for name, known in KNOWN_SETS.items() if known.naming in SUBJECT_NAMINGS)
+    return next((name for name, naming in namings if naming and naming.fields(PurePath(file_name))), None)

@@ -45,6 +45,12 @@ class Box(NamedTuple):
         columns = slice(max(self.left, 0), max(self.left + self.width, 0))
         return rows, columns
 
+    def within(self, size: Size) -> "Box":
+        left, top = max(self.left, 0), max(self.top, 0)
+        return Box(
+            left, top, min(self.left + self.width, size.width) - left, min(self.top + self.height, size.height) - top
+        )
+
     @classmethod
     def from_shares(cls, shares: NDArray[np.float64], size: Size) -> "Box | None":
         """From a centre and a size as shares of the image. It is cut to the image, and None if nothing is left."""

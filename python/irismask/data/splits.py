@@ -15,6 +15,7 @@ from irismask.errors import IrisMaskError, UsageError
 from irismask.files import write_csv
 
 FOLDS = 5
+IMAGE_SPLIT_RULE = "By image: a random fifth are the test set, and subjects are shared."
 _MIN_SIDE_SHARE = 1 / 6
 
 
@@ -49,9 +50,7 @@ def image_split(dataset: Dataset) -> Split:
     if dataset.parts:
         return _split_each_part(dataset, image_split)
     groups = _inseparable_groups(dataset, at_least=2, may_part_subjects=True)
-    return _hold_out(
-        dataset, _last_fifth(groups), "By image: a random fifth are the test set, and subjects are shared."
-    )
+    return _hold_out(dataset, _last_fifth(groups), IMAGE_SPLIT_RULE)
 
 
 def _last_fifth(groups: list[list[Sample]]) -> list[list[Sample]]:

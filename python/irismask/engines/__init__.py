@@ -18,6 +18,10 @@ def installed_engines() -> list[str]:
     return [name for name in ENGINES if _is_installed(name)]
 
 
+def first_installed(*names: str) -> str | None:
+    return next(filter(_is_installed, names), None)
+
+
 def _is_installed(name: str) -> bool:
     if name == "caffe":
         from irismask.engines.caffe.locate import find_binary

@@ -1,12 +1,17 @@
 """How a run differs from its paper's recipe. docs/fidelity.md gives the reasons."""
 
+import re
+
 from irismask.data.frames import Size
+from irismask.data.splits import IMAGE_SPLIT_RULE
 from irismask.experiments.run_files import edited_files
 from irismask.inference.deploy import statistics_of
 from irismask.nets.fcn import TIMM_SKIP_RATE
 from irismask.nets.recipes import FCN, FIRST_PAPER, GAN, IMAGENET, SECOND_PAPER, YOLO, Recipe, find_recipe
 from irismask.runs import Run
 
+SHORTFALL = re.compile(r"Trained for|The net's input is|The batch size is|of their channels|Started from|No detector")
+"""Matches the departures below that make a run a reduced one."""
 _IMPORTED = (
     "Unknown: the model was imported, and so its training data, iterations and recipe are not on record. "
     "It may have been trained on the test subjects."
@@ -36,11 +41,13 @@ def list_departures(run: Run, iteration: int) -> list[str]:
 def _of_any_net(run: Run, recipe: Recipe, iteration: int) -> dict[str, bool]:
     settings, data, stints = run.record.settings, run.record.data, run.record.stints
     edited, size, start = edited_files(run), str(Size(*recipe.size)), settings.first_weights
-    # Plain `caffe train` leaves no stint.
-    was_plain = sum(stint.end - stint.start for stint in stints) < iteration and not any(
-        stint.start == stint.end for stint in stints
-    )
-    left_out = "without augmentation" + (", and never trains the discriminator" if recipe.adversary else "")
+    # Plain `caffe train` leaves no stint, and a killed irismask one of no length.
+    was_killed = any(stint.start == stint.end for stint in stints)
+    was_plain = sum(stint.end - stint.start for stint in stints) < iteration and not was_killed
+    left_out = "without augmentation" + ", and never trains the discriminator" * bool(recipe.adversary)
+    left_out += ", and takes the first weights only if it is given -weights" * bool(start)
+    # A merged set's rule says which of its parts are split by image.
+    shares_subjects = IMAGE_SPLIT_RULE in data.split if "+" in settings.dataset else not data.by_subject
     return {
         f"Trained for {iteration:,} iterations, not {recipe.iterations:,}.": iteration != recipe.iterations,
         f"The net's input is {settings.size}, not {size}.": settings.size != size and not recipe.takes_own_size,
@@ -49,7 +56,7 @@ def _of_any_net(run: Run, recipe: Recipe, iteration: int) -> dict[str, bool]:
         f"Started from {start or 'random weights'}.": start != recipe.first_weights,
         f"Held {data.validation_images:,} images out of training, to validate on.": settings.validate,
         f"The copy of {settings.dataset} is partial.": data.partial,
-        "The split is by image, so a subject can be on both sides.": not (data.by_subject or "+" in settings.dataset),
+        "The split is by image, so a subject can be on both sides.": shares_subjects,
         f"Edited after they were generated: {', '.join(edited)}.": bool(edited),
         f"Trained by plain `caffe train`, which reads the LMDB {left_out}.": bool(recipe.augmentation) and was_plain,
         "Trained in mixed precision.": any("mixed" in stint.description for stint in stints),
@@ -70,13 +77,15 @@ def _of_first_paper(run: Run, iteration: int) -> dict[str, bool]:
 def _of_second_paper(run: Run, recipe: Recipe) -> dict[str, bool]:
     settings, on_caffe = run.record.settings, any(stint.engine == "caffe" for stint in run.record.stints)
     is_fcn, is_gan, is_yolo = (recipe.name == each.name for each in (FCN, GAN, YOLO))
+    has_fast_skips = is_fcn and settings.first_weights in (IMAGENET, None)
     return {
         "The split is by subject, and the paper's by image.": run.record.data.by_subject,
         "No detector chooses the region to segment.": not (settings.detector or is_yolo),
         f"Images are resized to {settings.size}; the paper's FCN takes each at its own size.": is_fcn,
-        f"The two skip scores learn at {TIMM_SKIP_RATE} times the rate, to suit the scale of timm's weights.": is_fcn
-        and settings.first_weights in (IMAGENET, None),
+        f"The two skip scores learn at {TIMM_SKIP_RATE} times the rate, to suit timm's weights.": has_fast_skips,
         "Gradients are clipped before the weight decay is added, not after.": is_fcn,
+        "The score layers start from a normal distribution that is not truncated.": is_fcn,
+        "The slow start shrinks the gradient, not the rate.": is_yolo,
         "On Caffe, the discriminator's step sees another draw of dropout than the generator's.": is_gan and on_caffe,
         "Batch norm does not use each image's own statistics.": is_gan and statistics_of(run) != "own",
         "Trained from random weights, not from ImageNet's.": is_yolo and not settings.first_weights,

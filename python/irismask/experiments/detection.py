@@ -9,8 +9,9 @@ from irismask import runs
 from irismask.data.datasets import Sample
 from irismask.data.frames import Box
 from irismask.data.images import read_image
-from irismask.data.splits import Split, read_split
+from irismask.data.splits import Split
 from irismask.errors import UsageError
+from irismask.experiments.exposure import images_seen
 from irismask.files import write_json
 from irismask.inference.region import Detector
 from irismask.runs import Run
@@ -18,15 +19,12 @@ from irismask.runs import Run
 _REGIONS = "regions.json"
 
 
-def refuse_leak(detector: Run, split: Split) -> None:
-    root, listed = detector.record.data.root, detector.folder / runs.SPLIT
-    if root and listed.exists():
-        trained = {sample.image for sample in read_split(listed, Path(root)).train}
-        if seen := [sample.image for sample in split.test if sample.image in trained]:
-            raise UsageError(
-                f"The detector {detector.folder} was trained on {len(seen):,} of this split's test images, such as "
-                f"{seen[0]}. Train one on the same split."
-            )
+def refuse_leak(detector: Run, split: Split, dataset: str) -> None:
+    if seen := images_seen(detector, split.test, dataset):
+        raise UsageError(
+            f"The detector {detector.folder} was trained on {len(seen):,} of this split's test images, such as "
+            f"{seen[0].image}. Train one on the same split."
+        )
 
 
 def find_regions(detector: Detector, samples: Sequence[Sample]) -> tuple[Sample, ...]:
@@ -42,4 +40,6 @@ def with_stored_regions(run: Run, samples: Sequence[Sample]) -> tuple[Sample, ..
     if not run.record.settings.detector:
         return tuple(samples)
     regions = json.loads((run.folder / runs.DETECTOR / _REGIONS).read_bytes())
-    return tuple(replace(sample, region=Box(*region)) for sample, region in zip(samples, regions, strict=False))
+    return tuple(
+        replace(sample, region=region and Box(*region)) for sample, region in zip(samples, regions, strict=False)
+    )

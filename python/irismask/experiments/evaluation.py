@@ -15,21 +15,20 @@ from irismask.data.catalogue import family, ground_truth_of
 from irismask.data.datasets import Sample
 from irismask.data.frames import Box, Size, filled_box
 from irismask.data.images import write_png
-from irismask.experiments import scoring
+from irismask.data.splits import IMAGE_SPLIT_RULE
 from irismask.experiments.heldout import HeldOut
 from irismask.experiments.provenance import describe_model, place_of_run
 from irismask.experiments.published import published_for
-from irismask.experiments.scoring import Summary, compare, file_columns, summarise_scores, write_scores
+from irismask.experiments.scoring import SCORES, SUMMARY, Summary, compare, file_columns, summarise_scores, write_scores
 from irismask.files import write_json
 from irismask.inference.batch import name_outputs
-from irismask.inference.pictures import error_overlay, write_result
-from irismask.inference.region import Detector
+from irismask.inference.pictures import OVERLAYS, error_overlay, write_result
+from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.inference.workers import map_images
 from irismask.metrics import Confusion, ErrorRanking
 from irismask.runs import RESULTS_LOCK, locked
 
-SUMMARY, SCORES, OVERLAYS = scoring.SUMMARY, scoring.SCORES, "overlays"
 PAPER_FRAME = Size(480, 360)
 FIRST_PAPER_PROTOCOLS = ("holdout", "5fold")
 
@@ -74,7 +73,7 @@ def evaluate(
                 outcomes[task.name.as_posix()] = replace(outcome, ranking=None)
                 on_image(len(outcomes), len(items))
     confusions = {name: outcome.confusion for name, outcome in outcomes.items()}
-    root = tasks[0].source.parents[len(tasks[0].name.parts) - 1]
+    root = tasks[0].base
     columns = {
         name: {**outcome.columns, **file_columns(output, sample.mask, sample.iris_value, root)}
         for (name, outcome), (sample, output) in zip(outcomes.items(), items, strict=True)
@@ -114,7 +113,9 @@ def _usual_protocol(model: Summary, held_out: HeldOut) -> str | None:
     trained_on = {family(name) for name in (model["trained_on"] or held_out.dataset).split("+")}
     tested_on = {family(name) for name in held_out.dataset.split("+")}
     if trained_on != tested_on:
-        return None if trained_on & tested_on else "cross"
+        return None if trained_on & tested_on or model["subjects_seen_in_training"] else "cross"
+    if IMAGE_SPLIT_RULE in held_out.rule:
+        return "per_dataset"
     figures = published_for(model["net"], held_out.dataset, folds=bool(held_out.fold))
     return figures[0].protocol if figures and held_out.is_comparable else None
 
@@ -136,16 +137,20 @@ def _score(
     if overlays:
         write_png(folder / OVERLAYS / name, error_overlay(image, result.mask, truth))
     columns: Summary = {"subject": sample.subject, "part": sample.part}
-    if result.region:
+    if isinstance(segmenter, Detector | RegionSegmenter):
         columns |= _region_columns(result.region, result.mask, truth)
     return _Outcome(compare(result.mask, truth, frame), seconds, ranking, columns, image.ndim == 3)
 
 
-def _region_columns(region: Box, mask: NDArray[np.bool_], truth: NDArray[np.bool_]) -> Summary:
-    inside = truth[region.window]
+def _region_columns(region: Box | None, mask: NDArray[np.bool_], truth: NDArray[np.bool_]) -> Summary:
+    """Without a detection the whole image is segmented, but the detector gets no credit for holding the iris."""
+    window = (region or Box(0, 0, *Size.of(truth))).window
+    inside = truth[window]
     return {
-        "region_nice1": float((mask[region.window] != inside).mean()),
-        "region_holds_iris": int(np.count_nonzero(inside) == np.count_nonzero(truth)),
+        "region_found": int(region is not None),
+        "region_holds_iris": int(region is not None and np.count_nonzero(inside) == np.count_nonzero(truth)),
+        "region_share": inside.size / truth.size,
+        "region_nice1": float((mask[window] != inside).mean()),
     }
 
 

@@ -27,6 +27,10 @@ from irismask.nets.recipes import YOLO
 from irismask.runs import DEPLOY_NET, Checkpoint, Run
 
 RUN_FILE = "model.onnx"
+REGION_NOTE = (
+    "This net was trained on its detector's regions, and expects a square with a power-of-two side around the iris, "
+    "black beyond the image. Export the run's folder detector/ as well."
+)
 EYES = 3
 LARGEST_MEDIAN_ERROR, LEAST_AGREEMENT = 1e-3, 0.995
 """Rounding flips near-ties in pooling windows, so two correct engines differ widely in a few places."""
@@ -58,6 +62,7 @@ class Export:
     """None where no other engine is installed."""
     trained_by: str | None
     """None for a bundled model."""
+    needs_detector: bool
 
 
 def export(model: str, path: Path | None = None) -> Export:
@@ -77,7 +82,7 @@ def export(model: str, path: Path | None = None) -> Export:
             f"{LEAST_AGREEMENT:.1%}, so {path} was not written. Segment with --engine {reference} instead."
         )
     write_bytes(path, content)
-    return Export(path, check, trained_by)
+    return Export(path, check, trained_by, bool(run.record.settings.detector))
 
 
 def _refuse_to_replace_other_files(path: Path) -> None:
@@ -114,6 +119,8 @@ def _metadata(run: Run, iteration: int, deployment: Deployment, output: str) -> 
         "output": f"`{output}`: {meaning}",
         "dropout_masks": json.dumps({name: dropout._asdict() for name, dropout in deployment.dropouts.items()}),
     }
+    if run.record.settings.detector:
+        metadata["region"] = REGION_NOTE
     if deployment.dropouts:
         metadata["dropout"] = (
             "Each of dropout_masks is an input. Set each element to 0 with probability `ratio`, and else to "

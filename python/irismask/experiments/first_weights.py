@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from irismask.caffeio.caffe_pb2 import ConvolutionParameter, NetParameter
 from irismask.caffeio.weights import Weights, read_weights
 from irismask.errors import UsageError
+from irismask.experiments.exposure import trained_subjects
 from irismask.experiments.imagenet import download_vgg16
 from irismask.inference.models import find_run
 from irismask.nets.recipes import IMAGENET
@@ -37,6 +38,14 @@ def first_weights(source: str | None, net: NetParameter) -> Weights:
         if layer.type == "Convolution":
             weights[layer.name] = _as_convolution(found[layer.name], layer.convolution_param, f"{source}: {layer.name}")
     return weights
+
+
+def inherited_subjects(source: str | None) -> list[str]:
+    """The subjects that the source was trained on. A caffemodel outside a run does not tell."""
+    try:
+        return sorted(trained_subjects(find_run(source)[0])) if source and source != IMAGENET else []
+    except UsageError:
+        return []
 
 
 def _read(source: str) -> Weights:

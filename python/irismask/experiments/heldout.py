@@ -5,7 +5,6 @@ from pathlib import Path
 
 from irismask import runs
 from irismask.classical import METHODS
-from irismask.data.catalogue import family
 from irismask.data.datasets import Dataset, Sample
 from irismask.data.splits import Split, read_split
 from irismask.errors import IrisMaskError, UsageError
@@ -43,18 +42,6 @@ class HeldOut:
             settings.dataset, root, samples, data.split, data.by_subject, data.partial, settings.fold, is_comparable
         )
 
-    def subjects_seen_by(self, run: Run) -> int:
-        trained = {_qualified(subject, run.record.settings.dataset) for subject in run.record.data.train_subjects}
-        return len(trained & {_qualified(sample.subject, self.dataset) for sample in self.samples if sample.subject})
-
-    def images_seen_by(self, run: Run) -> int:
-        """By their names within their set, which hold where the subjects are unknown, and wherever the set lies."""
-        if not (run.folder / runs.SPLIT).exists():
-            return 0
-        trained = read_split(run.folder / runs.SPLIT, Path(run.record.data.root or "")).train
-        names = {_image_key(sample, run.record.settings.dataset) for sample in trained}
-        return sum(_image_key(sample, self.dataset) in names for sample in self.samples)
-
 
 def held_out_of_run(model: str, moved_to: Path | None = None, out: Path | None = None) -> tuple[HeldOut, Path]:
     """A run's test images, and where its scores go: into its folder, or beside the snapshot if one is named."""
@@ -73,21 +60,12 @@ def held_out_of_dataset(
     dataset, split = selection.load()
     folder = out or Path("runs") / f"{Path(model).stem}-on-{selection.label}{'-all' * all_images}"
     dataset.require_outside(folder)
-    held_out = HeldOut.of_split(
-        dataset, Split((), dataset.samples, True, "All images.") if all_images else split, selection.fold
-    )
+    if all_images:
+        split = Split((), dataset.samples, True, "All images.")
+    held_out = HeldOut.of_split(dataset, split, selection.fold)
     if all_images or selection.split:
         held_out = replace(held_out, is_comparable=False)
     return held_out, claim_folder(folder)
-
-
-def _qualified(subject: str, dataset: str) -> str:
-    """As a merged set names it."""
-    return subject if "+" in dataset and "/" in subject else f"{family(dataset)}/{subject}"
-
-
-def _image_key(sample: Sample, dataset: str) -> tuple[str, ...]:
-    return family(sample.part or dataset), *sample.image.parts[-2:]
 
 
 def _find_test_samples(run: Run, data: Path | None) -> tuple[Path, tuple[Sample, ...]]:

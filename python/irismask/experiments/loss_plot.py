@@ -45,7 +45,7 @@ def plot_loss(run: runs.Run) -> None:
     axes.plot(*smoothed(iterations, losses), color="#1f4e8c", label=f"mean of the last {_window(losses)}")
     settings = run.record.settings
     axes.set_title(f"{settings.net} on {settings.dataset}, {settings.size}", parse_math=False)
-    axes.set(xlabel="iteration", ylabel="weighted cross-entropy", yscale="log")
+    axes.set(xlabel="iteration", ylabel="training loss", yscale="log")
     axes.grid(alpha=0.3, which="both")
     if scores := SCORE_LINE.findall((run.folder / runs.LOG).read_text(encoding="utf-8", errors="replace")):
         f1s = sorted({int(iteration): float(f1) for iteration, f1, _ in scores}.items())

@@ -17,7 +17,7 @@ from irismask.data.splits import Split, read_split, write_split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.experiments import detection
 from irismask.experiments.departures import list_departures
-from irismask.experiments.first_weights import first_weights
+from irismask.experiments.first_weights import first_weights, inherited_subjects
 from irismask.experiments.request import Request
 from irismask.experiments.run_files import edited_files, generate_files, needs_writing, refuse_cut_weights
 from irismask.experiments.validation import with_validation
@@ -32,12 +32,9 @@ from irismask.runs import Run
 _IMAGES_MEASURED = 25
 
 
-def prepare(request: Request, checked: tuple[Dataset, Split] | None = None) -> Run:
-    """Check the data, and write what the run's folder lacks. Trained weights and edited files are never replaced.
-
-    `checked` is the request's data, where the caller has loaded and checked it already.
-    """
-    recipe, folder = request.recipe, request.folder
+def check(request: Request, checked: tuple[Dataset, Split] | None = None) -> tuple[Dataset, Split]:
+    """Refuse what cannot be trained, before anything is written. `checked` is data that has been read through."""
+    recipe = request.recipe
     if request.size:
         generate.check_size(recipe, Size.parse(request.size))
     dataset, split = checked or request.load()
@@ -45,14 +42,24 @@ def prepare(request: Request, checked: tuple[Dataset, Split] | None = None) -> R
         raise UsageError(f"{dataset.name} has boxes and no masks, so it can train only yolo.")
     if not checked:
         check_dataset(dataset)
-    _require_run_or_empty(folder)
-    dataset.require_outside(folder)
+    _require_run_or_empty(request.folder)
+    dataset.require_outside(request.folder)
+    if request.own_detector and not request.folder.exists():
+        # A mistake here must not show only after the detector's long training.
+        first_weights(recipe.first_weights, generate.deploy_net(recipe, recipe.size))
+    return dataset, split
+
+
+def prepare(request: Request, checked: tuple[Dataset, Split] | None = None) -> Run:
+    """Check the data, and write what the run's folder lacks. Trained weights and edited files are never replaced."""
+    folder = request.folder
+    dataset, split = check(request, checked)
     split = with_validation(split) if request.validate else replace(split, validation=())
     with ExitStack() as stack:
         detector = None
         if request.detector_run:
             detector = stack.enter_context(load_detector(request.detector_run))
-            detection.refuse_leak(detector.run, split)
+            detection.refuse_leak(detector.run, split, dataset.name)
         stack.enter_context(runs.locked(folder))
         earlier = Run.open(folder) if (folder / runs.RECORD).exists() else None
         is_kept = earlier and (earlier.finished or earlier.snapshot_paths() or edited_files(earlier))
@@ -110,6 +117,12 @@ def _write_run(
     others = sorted(folder.absolute().parent.glob(f"*/{runs.LMDB}"))
     packed = pack(folder / runs.LMDB, split.train, size, settings.seed, reuse=others)
     data = _describe_data(dataset, split, packed, standard_split=not (request.split or request.fold))
+    inherited = (
+        earlier.record.data.inherited_subjects
+        if earlier and stints is not None
+        else inherited_subjects(recipe.first_weights)
+    )
+    data = replace(data, inherited_subjects=inherited)
     texts = generate_files(recipe, settings, data.class_weights)
     record = Record(
         settings=settings,

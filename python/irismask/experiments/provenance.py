@@ -5,6 +5,7 @@ from pathlib import Path
 
 from irismask.classical import METHODS
 from irismask.experiments.departures import list_departures
+from irismask.experiments.exposure import images_seen, subjects_of, trained_subjects
 from irismask.experiments.heldout import HeldOut
 from irismask.experiments.scoring import Summary
 from irismask.inference.deploy import statistics_of
@@ -13,6 +14,8 @@ from irismask.inference.nets import NetSegmenter
 from irismask.inference.region import RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 
+_UNKNOWN_OF_IMPORTS = ("trained_on", "iterations", "subjects_seen_in_training", "images_seen_in_training")
+
 
 def place_of_run(segmenter: Segmenter, result: Path) -> str | None:
     """The run that trained the model, as a path from the result's folder, so that the two can move together."""
@@ -20,9 +23,6 @@ def place_of_run(segmenter: Segmenter, result: Path) -> str | None:
     if not isinstance(inner, NetSegmenter):
         return None
     return Path(os.path.relpath(inner.run.folder.resolve(), result.resolve())).as_posix()
-
-
-_UNKNOWN_OF_IMPORTS = ("trained_on", "iterations", "subjects_seen_in_training", "images_seen_in_training")
 
 
 def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
@@ -46,6 +46,7 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
         }
     assert isinstance(segmenter, NetSegmenter)
     run = segmenter.run
+    seen_images = images_seen(run, held_out.samples, held_out.dataset)
     return {
         "net": run.record.settings.net,
         "trained_on": run.record.settings.dataset,
@@ -53,8 +54,8 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
         "iterations": segmenter.iteration,
         "finished": run.is_last(segmenter.iteration),
         "detector": False,
-        "subjects_seen_in_training": held_out.subjects_seen_by(run),
-        "images_seen_in_training": held_out.images_seen_by(run),
+        "subjects_seen_in_training": len(trained_subjects(run) & subjects_of(held_out.samples, held_out.dataset)),
+        "images_seen_in_training": None if seen_images is None else len(seen_images),
         "engine": segmenter.engine.describe(),
         "statistics": statistics_of(run),
         "samples": segmenter.samples,

@@ -59,9 +59,14 @@ class Request(Selection):
             validate=self.validate,
             **selection,
         )
-        return replace(request, out=self.folder.with_name(f"{self.folder.name}-yolo")) if self.out else request
+        folder = self.out.with_name(f"{self.out.name}-yolo") if self.out else request.folder
+        # Segmenters share a detector only if they would train the same one.
+        unusual = {"": iterations, "narrow": self.narrow * (self.narrow > 1), "seed": self.seed}
+        suffix = "".join(f"-{name}{value}" for name, value in unusual.items() if value) + "-validated" * self.validate
+        return replace(request, out=folder.with_name(folder.name + suffix))
 
     @property
     def detector_run(self) -> str | None:
-        own = self.own_detector
-        return str(own.folder) if own else None if self.detector == NONE else self.detector
+        if own := self.own_detector:
+            return str(own.folder)
+        return None if self.detector == NONE else self.detector

@@ -34,6 +34,11 @@ class Task:
     stem: str = ""
     """What its files are called in the flat folders of exports."""
 
+    @property
+    def base(self) -> Path:
+        """The folder that `name` starts from."""
+        return self.source.parents[len(self.name.parts) - 1]
+
     def __str__(self) -> str:
         return str(self.source)
 

@@ -24,5 +24,8 @@ class MethodSegmenter(Segmenter):
         return Result(image, mask, mask.astype(np.float32))
 
     def mismatch(self, image: NDArray[np.uint8]) -> str:
-        lacks_colour = image.ndim == 2 and METHODS[self.name].needs_colour
-        return f"a grey image, but {self.name} is made for colour ones" if lacks_colour else ""
+        is_colour = image.ndim == 3
+        if is_colour == METHODS[self.name].needs_colour:
+            return ""
+        given, wanted = ("colour", "near-infrared") if is_colour else ("grey", "colour")
+        return f"a {given} image, but {self.name} is made for {wanted} ones"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from irismask import runs
 from irismask.classical import METHODS, Radii
-from irismask.engines import installed_engines, load_engine
+from irismask.engines import first_installed, load_engine
 from irismask.engines.base import Engine
 from irismask.errors import UsageError
 from irismask.inference.defaults import DEFAULT_MODEL, NONE
@@ -91,5 +91,4 @@ def _usual_engine(run: Run) -> str:
         fastest_first = ("torch", "onnx")
     else:
         return run.engine
-    installed = installed_engines()
-    return next((name for name in fastest_first if name in installed), "caffe")
+    return first_installed(*fastest_first) or "caffe"

@@ -37,22 +37,21 @@ class Detector(NetSegmenter):
         box = Box.from_shares(decode(activated).reshape(4, -1)[:, best], Size.of(image))
         return (box, float(confidences[best])) if box and confidences[best] >= LEAST_CONFIDENCE else None
 
-    def region(self, image: NDArray[np.uint8]) -> Box:
-        """The whole image, if nothing is found."""
+    def region(self, image: NDArray[np.uint8]) -> Box | None:
         found = self.detect(image)
-        return region_around(found[0], Size.of(image)) if found else Box(0, 0, *Size.of(image))
+        return found and region_around(found[0], Size.of(image))
 
     def segment(self, image: NDArray[np.uint8]) -> Result:
         probability, found = np.zeros(image.shape[:2], np.float32), self.detect(image)
-        if found is None:
-            return Result(image, probability > 0, probability, region=Box(0, 0, *Size.of(image)))
-        probability[found[0].window] = found[1]
-        return Result(image, probability > 0, probability, region=region_around(found[0], Size.of(image)))
+        if found:
+            probability[found[0].window] = found[1]
+        return Result(image, probability > 0, probability, region=found and region_around(found[0], Size.of(image)))
 
 
 class RegionSegmenter(Segmenter):
     def __init__(self, detector: Detector, inner: Segmenter) -> None:
         self.detector, self.inner = detector, inner
+        self._fills_overhang = isinstance(inner, NetSegmenter) and bool(inner.run.record.settings.detector)
         self.suits_workers = inner.suits_workers and detector.engine.name == "onnx"
 
     @property
@@ -61,10 +60,14 @@ class RegionSegmenter(Segmenter):
 
     def segment(self, image: NDArray[np.uint8]) -> Result:
         region = self.detector.region(image)
-        found = self.inner.segment(cut_out(image, region))
+        if region is None:
+            return self.inner.segment(image)
+        # Black beyond the image would pass for a pupil, except to a net that was trained with it.
+        seen = region if self._fills_overhang else region.within(Size.of(image))
+        found = self.inner.segment(cut_out(image, seen))
 
         def pasted(plane: NDArray[Any]) -> NDArray[Any]:
-            return cut_out(plane, Box(-region.left, -region.top, *Size.of(image)))
+            return cut_out(plane, Box(-seen.left, -seen.top, *Size.of(image)))
 
         uncertainty = None if found.uncertainty is None else pasted(found.uncertainty)
         return Result(image, pasted(found.mask), pasted(found.probability), uncertainty, region)

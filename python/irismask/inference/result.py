@@ -26,7 +26,7 @@ class Result:
     uncertainty: NDArray[np.float32] | None = None
     """The variance of the probability over Monte Carlo samples. None for a model that draws none."""
     region: Box | None = None
-    """The part of the image that a detector chose."""
+    """The part of the image that a detector chose. None if there is no detector, or it found nothing."""
 
     def __post_init__(self) -> None:
         # A camera loop reuses its buffer, perhaps before the texture or the quality is asked for.

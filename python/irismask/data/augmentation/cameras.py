@@ -9,14 +9,13 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from irismask.data.augmentation import appearance, optics, views
-from irismask.data.augmentation.scenes import Picture, Scene, with_closed_lids
+from irismask.data.augmentation.scenes import Picture, Scene, kept_scenes, with_closed_lids
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size, fill_outside, to_record
 from irismask.data.rendered import render_closed, render_clutter, render_varied
 
 _SHARES = {"real": 0.66, "rendered": 0.22, "shut real": 0.02, "shut rendered": 0.025, "skin": 0.015, "clutter": 0.06}
 _RENDERED_OPEN, _RENDERED_SHUT = 5000, 600
-_REAL_SCENES_KEPT = 6000
 _PLAIN_SHARE = 0.38
 """Of the real images. They stay much as the camera took them, which is what teaches the finest edges."""
 
@@ -28,7 +27,7 @@ class Cameras:
         # A merged set's parts are drawn by the root of their sizes, so that a small camera is not drowned.
         weights = np.array([counts[sample.part] ** -0.5 for sample in samples])
         self._thresholds = np.cumsum(weights / weights.sum())[:-1]
-        self._real = lru_cache(_REAL_SCENES_KEPT)(lambda number: Scene.of(*samples[number].read()))
+        self._samples, self._real = samples, kept_scenes(samples)
         self._rendered = lru_cache(None)(lambda number: Scene.of(*render_varied(number)))
         self._shut = lru_cache(None)(lambda number: Scene.of(render_closed(number)))
 
@@ -60,7 +59,7 @@ class Cameras:
             return self._rendered(int(rng.integers(_RENDERED_OPEN)))
         if kind == "shut rendered":
             return self._shut(int(rng.integers(_RENDERED_SHUT)))
-        scene = self._real(int(np.searchsorted(self._thresholds, rng.random())))
+        scene = self._real(self._samples[int(np.searchsorted(self._thresholds, rng.random()))])
         return with_closed_lids(rng, scene) if kind == "shut real" else scene
 
     def _backdrop(self, rng: Generator) -> Picture:

@@ -2,21 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import lru_cache
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from irismask.data.augmentation.scenes import Picture, Scene
+from irismask.data.augmentation.scenes import Picture, kept_scenes
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size, to_record
 
 Record = NDArray[np.uint8]
 
 _MEAN_AND_IGNORED = np.array([104, 117, 124, 255], np.uint8)[:, None, None]
-_SCENES_KEPT = 2000
 
 
 class _Epochs(ABC):
@@ -75,7 +73,7 @@ class Placement(_Epochs):
 
     def __init__(self, samples: Sequence[Sample], size: Size, batch_size: int, seed: int) -> None:
         super().__init__(samples, size, batch_size, seed)
-        self._scene = lru_cache(_SCENES_KEPT)(lambda sample: Scene.of(*sample.read()))
+        self._scene = kept_scenes(samples)
 
     def _record(self, rng: Generator, sample: Sample, place: int) -> Record:
         scene, size = self._scene(sample), self._size_at(place - place % self._batch_size)

@@ -1,6 +1,8 @@
 """A picture that views are cut from, with the place of its iris."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -8,9 +10,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from irismask.data.datasets import Sample
+
 Picture = NDArray[Any]  # uint8, which OpenCV's stubs lose track of
 
 _LONGEST_SIDE = 800
+_BYTES_KEPT = 2_000_000_000
 
 
 @dataclass(frozen=True)
@@ -49,3 +54,13 @@ def with_closed_lids(rng: Generator, scene: Scene) -> Scene:
     lash_line = np.abs(rows - seam) < scene.diameter * rng.uniform(0.01, 0.04) * (1.3 - np.abs(across))
     image[lash_line] //= int(rng.integers(1, 5))
     return replace(scene, image=image, mask=np.zeros_like(scene.mask))
+
+
+def kept_scenes(samples: Sequence[Sample]) -> Callable[[Sample], Scene]:
+    """Reads a sample's scene, and keeps as many as fit into a fixed amount of memory."""
+
+    def read(sample: Sample) -> Scene:
+        return Scene.of(*sample.read())
+
+    some = [read(sample) for sample in samples[:: len(samples) // 16 + 1]]
+    return lru_cache(_BYTES_KEPT * len(some) // sum(scene.image.nbytes + scene.mask.nbytes for scene in some))(read)

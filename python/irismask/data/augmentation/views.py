@@ -91,9 +91,8 @@ def cut_frame(rng: Generator, view: View) -> View:
 
 def _posed(rng: Generator) -> NDArray[np.float64]:
     chance = rng.random()
-    angle = (
-        rng.normal(0, 0.12) if chance < 0.75 else rng.uniform(-0.8, 0.8) if chance < 0.95 else rng.uniform(-3.2, 3.2)
-    )
+    limit = 0.8 if chance < 0.95 else 3.2
+    angle = rng.normal(0, 0.12) if chance < 0.75 else rng.uniform(-limit, limit)
     if rng.random() < 0.65:
         return _turned(rng, angle)
     axis = rng.normal(0, 0.5) if rng.random() < 0.6 else rng.uniform(0, math.pi)

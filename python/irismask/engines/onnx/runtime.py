@@ -6,6 +6,7 @@ from typing import Any
 
 import onnxruntime  # type: ignore[import-untyped]
 
+from irismask.cores import usable_cores
 from irismask.engines.base import Blob
 from irismask.errors import IrisMaskError
 
@@ -19,7 +20,7 @@ def thread_count() -> int:
     asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     if asked.isdecimal() and int(asked):
         return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()
 
 
 class Session:

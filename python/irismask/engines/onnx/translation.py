@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from irismask.caffeio.caffe_pb2 import TEST, LayerParameter, NetParameter
-from irismask.caffeio.prototxt import read_net
+from irismask.caffeio.prototxt import is_in_phase, read_net
 from irismask.caffeio.weights import Weights, check_weights
+from irismask.engines.checks import require
 from irismask.engines.onnx.enlargements import join_enlargements
 from irismask.engines.onnx.graph import Graph, Shape, Tensor
 from irismask.engines.onnx.layers import LAYER_TYPES
-from irismask.engines.onnx.layers.step import Step, require
+from irismask.engines.onnx.layers.step import Step
 from irismask.errors import IrisMaskError
 
 
@@ -47,7 +48,7 @@ def _read(deploy: Path) -> NetParameter:
 
 def _included_layers(net: NetParameter) -> list[LayerParameter]:
     """The layers of the test phase, each of a kind that can be translated."""
-    layers = list(filter(_is_included, net.layer))
+    layers = [layer for layer in net.layer if is_in_phase(layer, TEST)]
     for layer in layers:
         with _blaming(layer):
             require(layer.type in LAYER_TYPES, "the onnx engine lacks this layer type. Use the caffe engine.")
@@ -57,12 +58,6 @@ def _included_layers(net: NetParameter) -> list[LayerParameter]:
                 f"the onnx engine cannot run it with {bottoms} bottoms and {tops} tops. Use the caffe engine.",
             )
     return layers
-
-
-def _is_included(layer: LayerParameter) -> bool:
-    require(not (layer.include and layer.exclude), f"Give layer {layer.name} `include` or `exclude` rules, not both.")
-    matches = any(not rule.HasField("phase") or rule.phase == TEST for rule in layer.include or layer.exclude)
-    return matches if layer.include else not matches
 
 
 @contextmanager

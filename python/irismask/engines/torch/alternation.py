@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from irismask.engines.torch.checks import require
+from irismask.engines.checks import require
 from irismask.engines.torch.program import run_nodes
 from irismask.engines.torch.solvers import Batch, Solver
 

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import TEST, TRAIN, LayerParameter, NetParameter, ParamSpec
-from irismask.engines.torch.checks import refuse_other_fields, require
+from irismask.caffeio.prototxt import is_in_phase
+from irismask.engines.checks import refuse_other_fields, require
 from irismask.engines.torch.graph import Graph, Node, Value
 from irismask.engines.torch.layers import LAYER_TYPES, LayerType
 from irismask.engines.torch.layers.operation import Setup
@@ -34,7 +35,7 @@ def build_graph(net: NetParameter, *, training: bool, device: torch.device, seed
     tops: dict[str, Value] = {}
     for number, layer in enumerate(net.layer):
         try:
-            if _is_included(layer, phase):
+            if is_in_phase(layer, phase):
                 missing = [name for name in layer.bottom if name not in tops]
                 require(not missing, f"no layer before it has the top `{', '.join(missing)}`.")
                 bottoms = [tops[name] for name in layer.bottom]
@@ -51,12 +52,6 @@ def build_graph(net: NetParameter, *, training: bool, device: torch.device, seed
         for blob in graph.multipliers:
             blob.requires_grad_(False)
     return graph
-
-
-def _is_included(layer: LayerParameter, phase: int) -> bool:
-    require(not (layer.include and layer.exclude), "give `include` or `exclude` rules, not both.")
-    matches = any(not rule.HasField("phase") or rule.phase == phase for rule in layer.include or layer.exclude)
-    return matches if layer.include else not matches
 
 
 def _add_layer(graph: Graph, setup: Setup, bottoms: list[Value]) -> list[Value]:

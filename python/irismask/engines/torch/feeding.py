@@ -9,7 +9,7 @@ from typing import TypeVar
 import torch
 
 from irismask.engines.base import Feed
-from irismask.engines.torch.checks import require
+from irismask.engines.checks import require
 from irismask.engines.torch.graph import Graph
 from irismask.engines.torch.solvers import Batch
 

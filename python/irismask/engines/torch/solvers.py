@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import SolverParameter
+from irismask.engines.checks import refuse_other_fields, require
 from irismask.engines.rates import POLICIES, rate_at
-from irismask.engines.torch.checks import refuse_other_fields, require
 from irismask.engines.torch.graph import Graph, Node, Value
 from irismask.engines.torch.program import run_nodes
 from irismask.engines.torch.updates import SOLVER_TYPES, Group

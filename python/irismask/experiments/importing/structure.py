@@ -7,6 +7,7 @@ from pathlib import Path
 from irismask.caffeio.caffe_pb2 import TEST, TRAIN
 from irismask.caffeio.fork import read_fork_net
 from irismask.caffeio.fork_pb2 import Layer, Net, Transform
+from irismask.caffeio.prototxt import is_in_phase
 from irismask.data.frames import Size
 from irismask.errors import IrisMaskError
 
@@ -36,7 +37,7 @@ class Structure:
     def read(cls, path: Path) -> "Structure":
         net = read_fork_net(path, (*_INPUTS, *_CHAIN, *_TAILS))
         source = _source(net, path)
-        layers = [layer for layer in net.layer if layer.type not in _INPUTS and _is_in_test_phase(layer)]
+        layers = [layer for layer in net.layer if layer.type not in _INPUTS and is_in_phase(layer, TEST)]
         return cls(source, _chain(layers, source.top), any(layer.type == "SoftmaxWithLoss" for layer in net.layer))
 
     def layers(self, kind: str) -> list[Layer]:
@@ -59,11 +60,6 @@ class Structure:
 def require(condition: object, layer: Layer, otherwise: str) -> None:
     if not condition:
         raise IrisMaskError(f"Layer {layer.name!r} ({layer.type}) cannot be imported: {otherwise}")
-
-
-def _is_in_test_phase(layer: Layer) -> bool:
-    matches = any(not rule.HasField("phase") or rule.phase == TEST for rule in layer.include or layer.exclude)
-    return matches if layer.include else not matches
 
 
 def _chain(layers: Sequence[Layer], top: str) -> list[Layer]:
@@ -92,7 +88,7 @@ def _source(net: Net, path: Path) -> Source:
     inputs = [layer for layer in net.layer if layer.type in _INPUTS and layer.top]
     if not inputs:
         raise IrisMaskError(f"{path} has no input: neither a DenseImageData or Input layer, nor `input`.")
-    layer = next(filter(_is_in_test_phase, inputs), inputs[0])
+    layer = next((each for each in inputs if is_in_phase(each, TEST)), inputs[0])
     if layer.type == "Input":
         return _shaped_source(layer.top[0], layer.input_param.shape[0].dim if layer.input_param.shape else [], path)
     settings, transform = layer.dense_image_data_param, layer.transform_param

@@ -1,11 +1,11 @@
 """Which rows of the papers' accuracy tables some results reproduce, and how fully."""
 
-import re
 from collections.abc import Sequence
 from enum import IntEnum
 
 from irismask.data.catalogue import family
 from irismask.data.splits import FOLDS
+from irismask.experiments.departures import SHORTFALL
 from irismask.experiments.markdown import markdown_table
 from irismask.experiments.published import TITLES, Figure, published_figures
 from irismask.experiments.report.entries import MEAN_OF_SETS, POOLS, papers_sets
@@ -13,7 +13,6 @@ from irismask.experiments.report.finding import grouped
 from irismask.experiments.report.results import Result
 from irismask.nets.recipes import FIRST_PAPER
 
-_SHORTFALL = re.compile(r"Trained for|The net's input is|The batch size is|of their channels|Started from|No detector")
 _SUMMING_ROWS = {MEAN_OF_SETS: "the means", "nir": "NIR", "vis": "VIS", "all": "All"}
 _REPEATED_TABLE = "12"
 
@@ -55,7 +54,7 @@ def coverage_table(results: Sequence[Result]) -> str:
 
 def _falls_short(result: Result) -> bool:
     summary = result.summary
-    return summary["partial"] or not summary["finished"] or any(map(_SHORTFALL.search, summary["departures"]))
+    return summary["partial"] or not summary["finished"] or any(map(SHORTFALL.search, summary["departures"]))
 
 
 def _sets_behind(row: Figure) -> list[str]:

@@ -49,7 +49,7 @@ def write_result(
     listed = list({row.mask or row.image: row for row in read_sides(split).values()}.values()) if split else []
     samples = list(_samples_of(list(confusions), listed, place, root))
     tasks = name_outputs([sample.image for sample in samples], [root])
-    root = tasks[0].source.parents[len(tasks[0].name.parts) - 1]
+    root = tasks[0].base
     naming = recognise_naming(dataset, [task.name for task in tasks])
     (claim_folder(out) / SUMMARY).unlink(missing_ok=True)
     columns, subjects = {}, set()

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial, reduce
 
+from irismask.engines.checks import require
 from irismask.engines.onnx.graph import FLOAT, Graph, Tensor
-from irismask.engines.onnx.layers.step import Step, require
+from irismask.engines.onnx.layers.step import Step
 
 
 def plain(operator: str) -> Callable[[Step], list[Tensor]]:

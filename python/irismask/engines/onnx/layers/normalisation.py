@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from irismask.engines import ONNX_ONLY_PREDICTS
+from irismask.engines.checks import require
 from irismask.engines.onnx.graph import Tensor
-from irismask.engines.onnx.layers.step import Step, require
+from irismask.engines.onnx.layers.step import Step
 from irismask.errors import UsageError
 
 

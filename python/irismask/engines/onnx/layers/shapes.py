@@ -3,8 +3,9 @@
 import math
 from itertools import pairwise
 
+from irismask.engines.checks import one_each, require
 from irismask.engines.onnx.graph import ABSENT, Tensor
-from irismask.engines.onnx.layers.step import Step, one_each, require
+from irismask.engines.onnx.layers.step import Step
 
 ENLARGE = "Reshape and Tile"
 """The type of the layer that stands for a whole enlargement."""

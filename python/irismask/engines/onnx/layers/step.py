@@ -1,18 +1,12 @@
 """What a layer's translation is given. The layer's name is put before its errors."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irismask.caffeio.caffe_pb2 import TRAIN, LayerParameter
 from irismask.caffeio.weights import Weights, check_weights
 from irismask.engines.base import Blob
+from irismask.engines.checks import require
 from irismask.engines.onnx.graph import Attribute, Graph, Shape, Tensor
-from irismask.errors import IrisMaskError
-
-
-def require(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise IrisMaskError(otherwise)
 
 
 @dataclass
@@ -55,9 +49,3 @@ class Step:
         whole = all(isinstance(side, int) and side > 0 for top in tops for side in top.shape)
         require(whole, f"its settings leave nothing of its bottom, of shape {self.x.shape}.")
         return tops
-
-
-def one_each(values: Sequence[int], needed: int, name: str, default: int) -> tuple[int, ...]:
-    """A repeated field that is given once for each axis, once for all, or not at all."""
-    require(len(values) in (0, 1, needed), f"`{name}` is given {len(values)} times, for {needed} axes.")
-    return tuple(values) if len(values) == needed else (values[0] if values else default,) * needed

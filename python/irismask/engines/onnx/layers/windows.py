@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from irismask.engines.checks import one_each, require
 from irismask.engines.onnx.graph import FLOAT, Tensor
-from irismask.engines.onnx.layers.step import Step, one_each, require
+from irismask.engines.onnx.layers.step import Step
 
 
 def convolution(step: Step) -> list[Tensor]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from torch import Tensor
 from torch.nn import functional
 
-from irismask.engines.torch.checks import require
-from irismask.engines.torch.layers.operation import Operation, Setup, one_each
+from irismask.engines.checks import one_each, require
+from irismask.engines.torch.layers.operation import Operation, Setup
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from irismask.engines.torch.checks import require
+from irismask.engines.checks import require
 from irismask.engines.torch.layers.operation import Operation, Setup, Shape
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from irismask.engines.torch.checks import require
+from irismask.engines.checks import require
 from irismask.engines.torch.layers.operation import Operation, Setup
 
 _FLT_MIN = 2.0**-126

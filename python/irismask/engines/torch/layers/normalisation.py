@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from irismask.caffeio.caffe_pb2 import FillerParameter
-from irismask.engines.torch.checks import require
+from irismask.engines.checks import require
 from irismask.engines.torch.layers.operation import Operation, Setup
 
 

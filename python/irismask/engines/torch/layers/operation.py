@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import FillerParameter, LayerParameter
-from irismask.engines.torch.checks import require
+from irismask.engines.checks import require
 from irismask.engines.torch.fillers import find_filler
 
 Shape = tuple[int, ...]
@@ -76,12 +76,6 @@ class Setup:
     def image(self) -> Shape:
         require(len(self.bottoms[0]) == 4, f"its bottom must have four axes, but has shape {self.bottoms[0]}.")
         return self.bottoms[0]
-
-
-def one_each(values: Sequence[int], needed: int, name: str, default: int) -> tuple[int, ...]:
-    """A repeated field that is given once for each axis, once for all, or not at all."""
-    require(len(values) in (0, 1, needed), f"`{name}` is given {len(values)} times, for {needed} axes.")
-    return tuple(values) if len(values) == needed else (values[0] if values else default,) * needed
 
 
 def with_side(shape: Shape, axis: int, side: int) -> Shape:

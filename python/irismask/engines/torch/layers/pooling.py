@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from torch import Tensor
 from torch.nn import functional
 
-from irismask.engines.torch.checks import require
+from irismask.engines.checks import require
 from irismask.engines.torch.layers.operation import Operation, Setup
 
 

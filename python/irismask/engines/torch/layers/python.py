@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import FillerParameter
-from irismask.engines.torch.checks import require
+from irismask.engines.checks import require
 from irismask.engines.torch.layers.operation import Operation, Setup
 from irismask.nets.python_layers import REGION_LOSS, irismask_region
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from irismask.engines.torch.checks import require
-from irismask.engines.torch.layers.operation import Operation, Setup, one_each, with_side
+from irismask.engines.checks import one_each, require
+from irismask.engines.torch.layers.operation import Operation, Setup, with_side
 
 
 def slice_(setup: Setup) -> Operation:

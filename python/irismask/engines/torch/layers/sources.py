@@ -10,7 +10,7 @@ from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import BlobShape, FillerParameter
 from irismask.caffeio.records import read_records
-from irismask.engines.torch.checks import require
+from irismask.engines.checks import require
 from irismask.engines.torch.fillers import find_filler
 from irismask.engines.torch.layers.operation import Feed, Operation, Setup, Shape
 
