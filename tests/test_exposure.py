@@ -19,8 +19,9 @@ from irismask.inference.models import load
 @pytest.fixture
 def copy(tmp_path):
     """Files named as CASIA's are, of subjects that the bundled models were trained on."""
-    folder, eye = tmp_path / "my download", render_eye(0)
+    folder = tmp_path / "my download"
     for subject in (1, 2, 4, 7, 8):
+        eye = render_eye(subject)
         write_png(folder / "images" / f"S1{subject:03}R01.png", eye.image)
         write_png(folder / "masks" / f"S1{subject:03}R01.png", mask_picture(eye.mask))
     return folder

@@ -14,6 +14,8 @@ Predict = Callable[[NDArray[np.uint8]], Plane]
 """From a blob of the net's size to the probability of iris, in cells of any size."""
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
+_SMOOTHING = 0.6
+"""In cells. Without it, the edge would show the cells' grid."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,16 @@ class Look:
         canvas = np.empty((size.height, size.width, *image.shape[2:]), np.uint8)
         inside, placed = np.zeros(canvas.shape[:2], np.uint8), Box(net_left, net_top, net_width, net_height).window
         canvas[placed], inside[placed] = resize_image(image[self._seen.window], Size(net_width, net_height)), 255
-        self._cells = predict(to_blob(fill_outside(canvas, inside), size))
+        self._predict, self._blob = predict, to_blob(fill_outside(canvas, inside), size)
+        self._cells = predict(self._blob)
         pixels_in_cell = np.array(size) / Size.of(self._cells)
         stretch = np.array([width / net_width, height / net_height])
         self._cell = pixels_in_cell * stretch
         self._origin = np.array([left, top]) - np.array([net_left, net_top]) * stretch
+
+    def add_mirror_image(self) -> None:
+        """Average with the net's answer for the mirrored input. A look-alike seldom fools it in the same way twice."""
+        self._cells = (self._cells + self._predict(self._blob[:, :, ::-1])[:, ::-1]) / np.float32(2)
 
     def patches(self, threshold: float) -> list[Patch]:
         """The likeliest first. The halves of an iris that the lids cut in two are one patch."""
@@ -88,7 +95,8 @@ class Look:
         cells[box.window] = self._cells[box.window]
         shift = self._origin - self._seen[:2] + self._cell / 2 - 0.5
         matrix = np.column_stack([np.diag(self._cell), shift])
-        probability[self._seen.window] = cv2.warpAffine(cells, matrix, self._seen[2:], borderMode=cv2.BORDER_REPLICATE)
+        smooth = cv2.GaussianBlur(cells, (3, 3), _SMOOTHING)
+        probability[self._seen.window] = cv2.warpAffine(smooth, matrix, self._seen[2:], borderMode=cv2.BORDER_REPLICATE)
 
     def _patch(self, dilated: Box) -> Patch:
         start, end = np.array(dilated[:2]) + 1, np.add(dilated[:2], dilated[2:]) - 1

@@ -16,7 +16,8 @@ _SMALLEST_SHARE = 0.1
 _FAINT = 0.1
 """A patch of this probability in the whole frame earns a closer look."""
 _MOST_CANDIDATES, _MOST_CLOSE_UPS = 3, 2
-_SURE = 0.8
+_SURE, _BEYOND_DOUBT = 0.72, 0.94
+"""The F1 that the net must expect of itself for an iris to count, and for one answer to be enough."""
 
 
 class ZoomingSegmenter(NetSegmenter):
@@ -36,8 +37,13 @@ def find_iris(predict: Predict, size: Size, image: NDArray[np.uint8]) -> Plane:
     whole = Look(predict, size, image, complex(*own) / 2, max(own.width / size.width, own.height / size.height))
     for candidate in whole.patches(_FAINT)[:_MOST_CANDIDATES]:
         found = _close_up(predict, size, image, whole, candidate)
-        if found and found[0].confidence(found[1]) >= _SURE:
-            found[0].paste(found[1], probability)
+        if found is None:
+            continue
+        look, patch = found
+        if look.confidence(patch) < _BEYOND_DOUBT:
+            look.add_mirror_image()
+        if look.confidence(patch) >= _SURE:
+            look.paste(patch, probability)
             break
     return probability
 
