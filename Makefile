@@ -30,7 +30,6 @@ ARGS =
 
 PYTHON = python3
 VENV ?= .venv
-EXTRAS ?= [caffe]
 TORCH ?= torch==2.13.0
 
 BIN = $(VENV)/bin
@@ -111,7 +110,7 @@ proto: ## Compile caffe.proto and fork.proto again
 $(VENV)/.irismask: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "irismask needs Python 3.10 or later. Name one with PYTHON=.")'
 	[ -x $(BIN)/pip ] || $(PYTHON) -m venv $(VENV)
-	$(INSTALL) --editable '.$(EXTRAS)'
+	$(INSTALL) --editable .
 	@touch $@
 
 $(VENV)/.torch: $(VENV)/.irismask

@@ -26,6 +26,7 @@ ENV VENV=/opt/venv PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: MPLCONFIGDIR=/tmp/ma
 WORKDIR /irismask
 COPY . .
 # ONNX Runtime's only wheel for this glibc crashes beside numpy 2, and pip cannot be told to skip a dependency.
-RUN sed -i '/^ *"onnx/d' pyproject.toml && make setup PYTHON=/opt/python/bin/python EXTRAS=
+# py-rattler only installs Caffe, which is here already.
+RUN sed -i '/^ *"onnx/d; /^ *"py-rattler/d' pyproject.toml && make setup PYTHON=/opt/python/bin/python
 ENV PATH=/opt/venv/bin:$PATH
 CMD ["make"]

@@ -50,8 +50,7 @@ def load_engine(name: str, *, mixed_precision: bool = False, rewrites: bool = Tr
     if name == "torch":
         if not _is_installed(name):
             raise IrisMaskError(
-                "The torch engine needs PyTorch. Run `pip install '.[torch]'` in irismask's folder, "
-                "or use --engine caffe."
+                "The torch engine needs PyTorch. Run `pip install torch`, or use --engine caffe."
             )
         from irismask.engines.torch.engine import TorchEngine
 

@@ -25,8 +25,6 @@ def install_caffe() -> Path:
             shutil.rmtree(prefix, ignore_errors=True)
             try:
                 asyncio.run(_download(prefix))
-            except ModuleNotFoundError as error:
-                raise IrisMaskError("Installing Caffe needs the `caffe` extra: pip install '.[caffe]'") from error
             except Exception as error:  # rattler's errors share no base class
                 raise IrisMaskError(
                     f"Caffe could not be installed from conda-forge: {error}\n"
