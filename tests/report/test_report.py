@@ -37,7 +37,7 @@ def table(tmp_path):
 def test_figures_stand_beside_the_papers_with_their_conditions(result, report, table):
     basic = result("a", departures=["Trained for 100 iterations, not 10,000."])
     result("b", "osiris", iterations=None, trained_on=None, error=400)
-    result("c", "yolo")
+    result("c", "yolo", region_holds_iris=0.75)
     result("d", "original", subjects_seen_in_training=2)
     page = report()
     original, first, second = table("holdout")
@@ -47,6 +47,7 @@ def test_figures_stand_beside_the_papers_with_their_conditions(result, report, t
     assert float(first["f1_low"]) < basic["f1"] < float(first["f1_high"])
     assert [text for text in ("IRISSEG-EP", "not 10,000") if text not in first["notes"] or text not in page] == []
     assert [row["method"] for row in table("detector")] == ["Fast-YOLO (holdout)"]
+    assert "holds the whole iris in 75.0%" in table("detector")[0]["notes"]
     assert len(table("t_tests")) == 3
     assert not re.search(r"<script|https?://|url\(|@import", page)
 

@@ -85,6 +85,12 @@ def single(result: Result) -> Entry:
     return Entry(result.dataset, result.method, [result], figures, result.variant)
 
 
+def of_detector(result: Result, variant: str) -> Entry:
+    held = result.summary.get("region_holds_iris")
+    remark = "" if held is None else f"The region holds the whole iris in {held:.1%} of the images."
+    return Entry(result.dataset, result.method, [result], {}, variant, remark=remark)
+
+
 def fold_means(results: Sequence[Result]) -> Iterator[Entry]:
     for (dataset, method), group in grouped(results, lambda each: (each.dataset, each.method)).items():
         for variant, folds in series(group, lambda each: each.summary["fold"]):

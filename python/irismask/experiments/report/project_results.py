@@ -76,7 +76,7 @@ def _accuracy(results: Sequence[Result], protocols: Sequence[str]) -> str:
 
 
 def _detector(results: Sequence[Result]) -> str:
-    rows = [entries.single(each) for each in results if each.scores_boxes]
+    rows = [entries.of_detector(each, each.variant) for each in results if each.scores_boxes]
     return _table("**The detector's boxes**, against the box around the true iris.", rows, {"iou": "Box IoU"})
 
 

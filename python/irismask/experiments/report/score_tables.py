@@ -67,7 +67,7 @@ def means_table(results: Sequence[Result]) -> Table:
 
 def detector_table(results: Sequence[Result]) -> Table:
     about = f"Each box is scored against the box around the true iris. These are not mask scores. {_OVER_IMAGES}"
-    rows = [Entry(each.dataset, each.method, [each], {}, _with_protocol(each)) for each in results]
+    rows = [entries.of_detector(each, _with_protocol(each)) for each in results]
     metrics = {"iou": "Box IoU", "precision": "Box precision", "recall": "Box recall"}
     return score_table("detector", "The detector's boxes", about, list(entries.with_training_sets(rows)), metrics)
 
