@@ -16,7 +16,7 @@ _SMALLEST_SHARE = 0.1
 _FAINT = 0.1
 """A patch of this probability in the whole frame earns a closer look."""
 _MOST_CANDIDATES, _MOST_CLOSE_UPS = 3, 2
-_SURE, _BEYOND_DOUBT = 0.72, 0.94
+_SURE, _BEYOND_DOUBT = 0.7, 0.94
 """The F1 that the net must expect of itself for an iris to count, and for one answer to be enough."""
 
 
