@@ -16,7 +16,7 @@ UNSEEN_SEEDS = 1_000_000
 if __name__ == "__main__":
     images = [
         render_eye(3).image,
-        *(render_varied(UNSEEN_SEEDS + n)[0] for n in (1, 2, 3)),
+        *(render_varied(UNSEEN_SEEDS + n)[0] for n in (4, 2, 3)),
         render_closed(UNSEEN_SEEDS),
     ]
     tiles = [resize_image(overlay(irismask.segment(image)), TILE) for image in images]

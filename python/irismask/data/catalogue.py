@@ -120,7 +120,7 @@ def ground_truth_of(dataset_name: str, truth_kind: str = "mask") -> str:
     if truth_kind == "box":
         return "the user's own boxes"
     known = KNOWN_SETS.get(dataset_name)
-    return known.ground_truth if known else "the user's own"
+    return known.ground_truth if known else "the masks that came with it"
 
 
 def family(dataset_name: str) -> str:

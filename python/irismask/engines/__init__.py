@@ -49,9 +49,7 @@ def load_engine(name: str, *, mixed_precision: bool = False, rewrites: bool = Tr
         return CaffeEngine()
     if name == "torch":
         if not _is_installed(name):
-            raise IrisMaskError(
-                "The torch engine needs PyTorch. Run `pip install torch`, or use --engine caffe."
-            )
+            raise IrisMaskError("The torch engine needs PyTorch. Run `pip install torch`, or use --engine caffe.")
         from irismask.engines.torch.engine import TorchEngine
 
         return TorchEngine(rewrites=rewrites, precision="mixed" if mixed_precision else "float32")
