@@ -86,7 +86,8 @@ def test_the_pycaffe_side_imports_only_what_caffes_python_has():
     tree = ast.parse(Path(worker.__file__).read_text(encoding="ascii"))
     imported = {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
     imported |= {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
-    assert imported == {"caffe", "json", "numpy", "os", "sys", "typing"}  # typing is for mypy alone
+    standard = {"json", "os", "sys", "tempfile", "typing"}  # typing is for mypy alone
+    assert imported == {"caffe", "google.protobuf", "numpy", *standard}
 
 
 def test_the_pycaffe_side_compiles_under_python_2():

@@ -88,7 +88,7 @@ def test_a_known_set_is_scored_in_the_papers_frame_beside_its_figure(irismask, e
 def test_many_runs_make_one_table_and_a_broken_one_is_named(moved, repository, tmp_path):
     command = [sys.executable, repository / "tools/evaluate_runs.py", "--samples", "1", "--csv", tmp_path / "all.csv"]
     done = subprocess.run([*command, tmp_path / "absent", moved], capture_output=True, text=True)
-    assert (done.returncode, "absent is not a run" in done.stderr) == (1, True)
+    assert (done.returncode, f"There is no model {tmp_path / 'absent'}" in done.stderr) == (1, True)
     with (tmp_path / "all.csv").open() as file:
         (row,) = csv.DictReader(file)
     assert float(row["f1"]) == summary_of(moved)["f1"]

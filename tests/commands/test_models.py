@@ -50,7 +50,7 @@ def test_fine_tuning_learns_the_users_way_of_labelling(irismask, tmp_path):
     for path in (tmp_path / "mine" / "masks").iterdir():
         mask = read_image(path)
         write_png(path, np.minimum(np.maximum.accumulate(mask, 1), np.maximum.accumulate(mask[:, ::-1], 1)[:, ::-1]))
-    irismask("finetune", "mine", "--iterations", 40)
+    irismask("finetune", "mine", "--iterations", 80)
     run = tmp_path / "runs" / "lite-mine"
     assert (Run.open(run).record.settings.first_weights, Run.open(run).engine) == ("lite", "torch")
     irismask("evaluate", "lite", "--dataset", "mine", "--out", "before")

@@ -125,7 +125,7 @@ def test_a_failed_detector_skips_the_nets_behind_it(run, render, reported, monke
 def test_results_are_kept_out_of_a_dataset(run, render):
     folder = render("notredame")
     (folder / "manifest.csv").unlink()
-    with pytest.raises(UsageError, match="inside notredame"):
+    with pytest.raises(UsageError, match=r"inside the dataset .*notredame"):
         run(*BASIC, "--out", folder / "grid")
 
 

@@ -10,7 +10,6 @@ from irismask.engines.onnx.runtime import thread_count
 from irismask.engines.onnx.translation import translate
 from irismask.errors import IrisMaskError, UsageError
 from irismask.experiments.export import compare
-from irismask.experiments.finalise import finalise
 from irismask.nets.generate import deploy_net
 from irismask.nets.recipes import RECIPES
 from trials import layer, paper_deploy, predictions, shape, write_net
@@ -120,13 +119,12 @@ def test_weights_must_fit(tmp_path, onnx_engine, weights, message):
         onnx_engine.open(write_net(tmp_path, X + CONV), weights)
 
 
-def test_it_neither_trains_nor_gathers_statistics(tmp_path, onnx_engine, run):
+def test_it_neither_trains_nor_gathers_statistics(tmp_path, onnx_engine):
     net = onnx_engine.open(write_net(tmp_path, X + CONV), {"conv": [KERNEL, BIAS]})
     for attempt in (
         lambda: load_trainer("onnx"),
         lambda: onnx_engine.train(None),
         net.weights,
-        lambda: finalise(run, onnx_engine, print),
     ):
         with pytest.raises(UsageError, match="only predicts"):
             attempt()

@@ -92,6 +92,7 @@ def test_a_label_that_is_no_class_names_the_loss(label, tmp_path):
 def test_no_field_that_the_schema_lets_through_is_ignored(repository):
     """Parsing refuses only the fields that the schema lacks, so a field added to it must be read here too."""
     source = "".join(path.read_text() for path in (repository / "python/irismask/engines/torch").rglob("*.py"))
+    source += (repository / "python/irismask/caffeio/prototxt.py").read_text()
 
     def fields_in(field):
         inner = field.message_type.fields if field.message_type else []

@@ -11,11 +11,9 @@ from irismask.runs import Run
 def trained_subjects(run: Run) -> set[str]:
     """With those of the model that it started from."""
     data, dataset = run.record.data, run.record.settings.dataset
-    if (run.folder / runs.SPLIT).exists():
-        own = subjects_of(run.split().train, dataset)
-    else:
-        own = {f"{family(dataset)}/{subject}" for subject in data.train_subjects}
-    return own | set(data.inherited_subjects)
+    # The split tells each image's true set, but can have been edited since the training.
+    listed = subjects_of(run.split().train, dataset) if (run.folder / runs.SPLIT).exists() else set()
+    return listed | {f"{family(dataset)}/{subject}" for subject in data.train_subjects} | set(data.inherited_subjects)
 
 
 def subjects_of(samples: Iterable[Sample], dataset: str) -> set[str]:
