@@ -6,7 +6,7 @@ from irismask.data.datasets import load_dataset
 from irismask.data.frames import Size, resize_image, resize_mask
 from irismask.data.rendered import render_closed, render_clutter, render_eye, render_varied
 from irismask.data.splits import default_split
-from irismask.experiments.exposure import images_seen, subjects_of, trained_subjects
+from irismask.experiments.exposure import Exposure, subjects_of
 from irismask.experiments.run_files import edited_files
 from irismask.inference.models import BUNDLED, bundled_models
 from irismask.metrics import Confusion
@@ -79,7 +79,8 @@ def test_lite_is_under_three_megabytes():
 def test_a_bundled_model_segments_real_eyes_that_it_never_saw(shared_data, name, dataset, least):
     tests = default_split(load_dataset(dataset, shared_data)).test
     with irismask.load(name, samples=2) as segmenter:
-        assert subjects_of(tests, dataset).isdisjoint(trained_subjects(segmenter.run))
-        assert not images_seen(segmenter.run, tests, dataset)
+        exposure = Exposure(segmenter.run)
+        assert subjects_of(tests, dataset).isdisjoint(exposure.subjects())
+        assert not exposure.images_among(tests, dataset)
         pairs = (sample.read() for sample in tests[:: len(tests) // 8])
         assert np.mean([f1(segmenter(image), truth) for image, truth in pairs]) > least

@@ -8,7 +8,7 @@ from irismask.data.images import write_png
 from irismask.data.masks import mask_picture
 from irismask.data.rendered import render_eye
 from irismask.experiments.evaluation import evaluate
-from irismask.experiments.exposure import trained_subjects
+from irismask.experiments.exposure import Exposure
 from irismask.experiments.heldout import held_out_of_dataset
 from irismask.experiments.prepare import prepare
 from irismask.experiments.request import Request
@@ -43,7 +43,7 @@ def test_a_renamed_copy_of_a_set_is_no_other_camera(copy):
 def test_a_fine_tuned_run_inherits_its_sources_subjects(copy, tmp_path):
     run = prepare(Request(net="lite", dataset=str(copy), weights="lite", out=tmp_path / "run"))
     assert "008" not in run.record.data.train_subjects
-    assert {"casia4i/008", "casia4i/150"} <= trained_subjects(run)
+    assert {"casia4i/008", "casia4i/150"} <= Exposure(run).subjects()
 
 
 def test_the_second_papers_split_is_not_scored_as_the_firsts(copy):

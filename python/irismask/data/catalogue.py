@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 
 
@@ -19,11 +20,18 @@ class Naming:
     """The fixed test set starts at this subject, or at this number where there are no subjects."""
 
     def fields(self, path: PurePath) -> dict[str, str] | None:
-        name = f"{path.parent.name}/{path.stem}"
-        for pattern in filter(None, (self.pattern, self.mask_pattern)):
-            if match := re.search(rf"(?<![a-z0-9]){pattern}$", name, re.IGNORECASE):
+        return self.fields_in(f"{path.parent.name}/{path.stem}")
+
+    def fields_in(self, name: str) -> dict[str, str] | None:
+        for pattern in self._compiled:
+            if match := pattern.search(name):
                 return match.groupdict()
         return None
+
+    @cached_property
+    def _compiled(self) -> list[re.Pattern[str]]:
+        patterns = filter(None, (self.pattern, self.mask_pattern))
+        return [re.compile(rf"(?<![a-z0-9]){pattern}$", re.IGNORECASE) for pattern in patterns]
 
     def subject(self, path: PurePath) -> str | None:
         fields = self.fields(path) or {}
@@ -129,7 +137,9 @@ def family(dataset_name: str) -> str:
     return min(dataset_name, known.twin) if known and known.twin else dataset_name
 
 
-def set_named_in(file_name: str) -> str | None:
-    """The known set whose subjects' files are named so."""
-    namings = ((name, known.naming) for name, known in KNOWN_SETS.items() if known.naming in SUBJECT_NAMINGS)
-    return next((name for name, naming in namings if naming and naming.fields(PurePath(file_name))), None)
+_SETS_BY_NAMING = {known.naming: name for name, known in KNOWN_SETS.items() if known.naming in SUBJECT_NAMINGS}
+
+
+def set_named_in(stem: str) -> str | None:
+    """A known set whose subjects' files are named so."""
+    return next((name for naming, name in _SETS_BY_NAMING.items() if naming and naming.fields_in(stem)), None)

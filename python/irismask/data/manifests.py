@@ -134,7 +134,8 @@ def _records(path: Path, lines: list[str], required: Sequence[str]) -> Iterator[
     for cells in reader:
         filled = [cell.strip() for cell in cells if cell.strip()]
         is_comment = len(filled) == 1 and filled[0].startswith("#")
-        if filled and not is_comment and _columns_named(cells) != columns:
+        is_header = _columns_named(cells[:1]) == columns[:1] and _columns_named(cells) == columns  # the first is quick
+        if filled and not is_comment and not is_header:
             named = zip(columns, map(str.strip, cells), strict=False)
             yield (
                 header_index + 1 + reader.line_num,

@@ -11,7 +11,7 @@ from irismask.data.frames import Box
 from irismask.data.images import read_image
 from irismask.data.splits import Split
 from irismask.errors import UsageError
-from irismask.experiments.exposure import images_seen
+from irismask.experiments.exposure import Exposure
 from irismask.files import write_json
 from irismask.inference.region import Detector
 from irismask.runs import Run
@@ -20,7 +20,7 @@ _REGIONS = "regions.json"
 
 
 def refuse_leak(detector: Run, split: Split, dataset: str) -> None:
-    if seen := images_seen(detector, split.test, dataset):
+    if seen := Exposure(detector).images_among(split.test, dataset):
         raise UsageError(
             f"The detector {detector.folder} was trained on {len(seen):,} of this split's test images, such as "
             f"{seen[0].image}. Train one on the same split."

@@ -8,12 +8,23 @@ from irismask.data.datasets import Sample
 from irismask.runs import Run
 
 
-def trained_subjects(run: Run) -> set[str]:
-    """With those of the model that it started from."""
-    data, dataset = run.record.data, run.record.settings.dataset
-    # The split tells each image's true set, but can have been edited since the training.
-    listed = subjects_of(run.split().train, dataset) if (run.folder / runs.SPLIT).exists() else set()
-    return listed | {f"{family(dataset)}/{subject}" for subject in data.train_subjects} | set(data.inherited_subjects)
+class Exposure:
+    def __init__(self, run: Run) -> None:
+        self._data, self._dataset = run.record.data, run.record.settings.dataset
+        self._listed = run.split().train if (run.folder / runs.SPLIT).exists() else None
+
+    def subjects(self) -> set[str]:
+        """With those of the model that it started from."""
+        # The split tells each image's true set, but can have been edited since the training.
+        recorded = {f"{family(self._dataset)}/{subject}" for subject in self._data.train_subjects}
+        return subjects_of(self._listed or [], self._dataset) | recorded | set(self._data.inherited_subjects)
+
+    def images_among(self, samples: Iterable[Sample], dataset: str) -> list[Sample] | None:
+        """None if the run keeps no list of its images."""
+        if self._listed is None:
+            return None
+        trained = {_image_key(sample, self._dataset) for sample in self._listed}
+        return [sample for sample in samples if _image_key(sample, dataset) in trained]
 
 
 def subjects_of(samples: Iterable[Sample], dataset: str) -> set[str]:
@@ -25,18 +36,10 @@ def subjects_of(samples: Iterable[Sample], dataset: str) -> set[str]:
     }
 
 
-def images_seen(run: Run, samples: Iterable[Sample], dataset: str) -> list[Sample] | None:
-    """None if the run keeps no list of its images."""
-    if not (run.folder / runs.SPLIT).exists():
-        return None
-    trained = {_image_key(sample, run.record.settings.dataset) for sample in run.split().train}
-    return [sample for sample in samples if _image_key(sample, dataset) in trained]
-
-
 def _image_key(sample: Sample, dataset: str) -> tuple[str, ...]:
     return _origin(sample, dataset), *sample.image.parts[-2:]
 
 
 def _origin(sample: Sample, dataset: str) -> str:
     """A copy of CASIA is CASIA, whatever its folder is called."""
-    return family(set_named_in(sample.image.name) or set_named_in(sample.mask.name) or sample.part or dataset)
+    return family(set_named_in(sample.image.stem) or set_named_in(sample.mask.stem) or sample.part or dataset)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from irismask.caffeio.caffe_pb2 import ConvolutionParameter, NetParameter
 from irismask.caffeio.weights import Weights, read_weights
 from irismask.errors import UsageError
-from irismask.experiments.exposure import trained_subjects
+from irismask.experiments.exposure import Exposure
 from irismask.experiments.imagenet import download_vgg16
 from irismask.inference.models import find_run
 from irismask.nets.recipes import IMAGENET
@@ -43,7 +43,7 @@ def first_weights(source: str | None, net: NetParameter) -> Weights:
 def inherited_subjects(source: str | None) -> list[str]:
     """The subjects that the source was trained on. A caffemodel outside a run does not tell."""
     try:
-        return sorted(trained_subjects(find_run(source)[0])) if source and source != IMAGENET else []
+        return sorted(Exposure(find_run(source)[0]).subjects()) if source and source != IMAGENET else []
     except UsageError:
         return []
 

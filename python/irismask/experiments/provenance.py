@@ -5,7 +5,7 @@ from pathlib import Path
 
 from irismask.classical import METHODS
 from irismask.experiments.departures import list_departures
-from irismask.experiments.exposure import images_seen, subjects_of, trained_subjects
+from irismask.experiments.exposure import Exposure, subjects_of
 from irismask.experiments.heldout import HeldOut
 from irismask.experiments.scoring import Summary
 from irismask.inference.deploy import statistics_of
@@ -45,8 +45,8 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
             "departures": [METHODS[segmenter.name].origin],
         }
     assert isinstance(segmenter, NetSegmenter)
-    run = segmenter.run
-    seen_images = images_seen(run, held_out.samples, held_out.dataset)
+    run, exposure = segmenter.run, Exposure(segmenter.run)
+    seen_images = exposure.images_among(held_out.samples, held_out.dataset)
     return {
         "net": run.record.settings.net,
         "trained_on": run.record.settings.dataset,
@@ -54,7 +54,7 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
         "iterations": segmenter.iteration,
         "finished": run.is_last(segmenter.iteration),
         "detector": False,
-        "subjects_seen_in_training": len(trained_subjects(run) & subjects_of(held_out.samples, held_out.dataset)),
+        "subjects_seen_in_training": len(exposure.subjects() & subjects_of(held_out.samples, held_out.dataset)),
         "images_seen_in_training": None if seen_images is None else len(seen_images),
         "engine": segmenter.engine.describe(),
         "statistics": statistics_of(run),

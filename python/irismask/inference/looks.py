@@ -55,7 +55,7 @@ class Look:
 
         canvas = np.empty((size.height, size.width, *image.shape[2:]), np.uint8)
         inside, placed = np.zeros(canvas.shape[:2], np.uint8), Box(net_left, net_top, net_width, net_height).window
-        canvas[placed], inside[placed] = resize_image(image[self._seen.window], Size(net_width, net_height)), 255
+        canvas[placed], inside[placed] = _shrink(image[self._seen.window], Size(net_width, net_height)), 255
         self._predict, self._blob = predict, to_blob(fill_outside(canvas, inside), size)
         self._cells = predict(self._blob)
         pixels_in_cell = np.array(size) / Size.of(self._cells)
@@ -108,6 +108,14 @@ class Look:
         edges = np.array([(patch.left - margin, patch.top - margin), (patch.right + margin, patch.bottom + margin)])
         (left, top), (right, bottom) = np.maximum((edges - self._origin) / self._cell, 0).astype(int).tolist()
         return Box(left, top, right - left + 1, bottom - top + 1)
+
+
+def _shrink(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
+    """OpenCV halves many times faster than it shrinks by other factors. Odd last rows are too thin to matter."""
+    while image.shape[0] >= 8 * size.height and image.shape[1] >= 8 * size.width:
+        half = Size(*(side // 2 for side in Size.of(image)))
+        image = resize_image(image[: 2 * half.height, : 2 * half.width], half)
+    return resize_image(image, size)
 
 
 def _span(centre: float, scale: float, net_side: int, image_side: int) -> tuple[int, int, int, int]:

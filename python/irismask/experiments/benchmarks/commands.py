@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +18,13 @@ _EYES, _COPIES = 20, 130
 _FEW, _MANY = f"{_EYES} images", f"{_EYES * _COPIES:,} images"
 _TRIAL = "--narrow 8 --size 96x72 --iterations 20"
 _ONE_CALL = "import irismask, sys; irismask.segment(sys.argv[1]).limbus"
+# A child's peak memory starts at its parent's, so a small process starts each command.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 # The name, then the small and the large input's title and arguments. Later lines use what earlier ones make.
 _COMMANDS = (
@@ -60,13 +66,11 @@ def _run(line: str, folder: Path) -> tuple[float, int]:
     """The seconds, and the peak bytes of its largest process."""
     first, *rest = line.split()
     command = [sys.executable, *(["-c", _ONE_CALL] if first == "python" else ["-m", "irismask", first]), *rest]
-    with (folder / "log").open("w") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
-        raise IrisMaskError(f"`{line}` failed: {(folder / 'log').read_text()}")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    done = subprocess.run([sys.executable, "-c", _LAUNCHER, *command], cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise IrisMaskError(f"`{line}` failed: {done.stderr}")
+    seconds, kilobytes = done.stdout.split()
+    return float(seconds), int(kilobytes) * 1024
 
 
 def _write_inputs(folder: Path) -> None:

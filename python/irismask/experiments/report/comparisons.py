@@ -40,9 +40,14 @@ def _relabelled(group: Sequence[Result]) -> list[Result]:
             return result.protocol
         return "" if (source := result.summary["trained_on"]) in (None, result.dataset) else f"from {source}"
 
+    def fold(result: Result) -> str:
+        return f"fold {result.summary['fold']}" if result.summary["fold"] else ""
+
     named = [extended(each, origin(each)) for each in group]
-    labels = [each.label for each in named]
-    return [extended(each, each.name) if labels.count(each.label) > 1 else each for each in named]
+    for remark in (fold, lambda each: each.name):
+        labels = [each.label for each in named]
+        named = [extended(each, remark(each)) if labels.count(each.label) > 1 else each for each in named]
+    return named
 
 
 def t_tests(groups: dict[str, list[Result]]) -> tuple[Table, list[Table]]:
