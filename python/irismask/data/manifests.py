@@ -91,7 +91,7 @@ def read_sides(path: Path) -> dict[PurePath, Row]:
 
 def locate(root: Path, listed: PurePath) -> Path:
     """The absolute path of a listed file."""
-    return Path(os.path.normpath(root.absolute() / listed))
+    return Path(os.path.abspath(os.path.join(root, listed)))  # noqa: PTH100, PTH118 (pathlib would parse it thrice)
 
 
 def relative_name(path: Path, root: Path) -> PurePath:
