@@ -5,6 +5,8 @@ from hypothesis import settings
 
 from irismask.engines.caffe.engine import CaffeEngine
 
+pytest_plugins = [f"fixtures.{path.stem}" for path in sorted((Path(__file__).parent / "fixtures").glob("*.py"))]
+
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
+from benchmarks import commands, engines, models
 from irismask.cli.console import say
 from irismask.cli.main import run_script
+from irismask.cores import describe_processor
 from irismask.data.frames import Size
 from irismask.engines import installed_engines, load_engine
-from irismask.experiments.benchmarks import commands, engines, models
-from irismask.experiments.markdown import markdown_table
-from irismask.experiments.training import describe_processor
 from irismask.nets.recipes import RECIPES, find_recipe
+from irismask.reproduction.markdown import markdown_table
 
 
 class Part(str, Enum):

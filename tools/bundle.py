@@ -6,7 +6,8 @@ from irismask.cli.console import say
 from irismask.cli.main import run_script
 from irismask.errors import UsageError
 from irismask.inference.models import BUNDLED
-from irismask.runs import WEIGHTS, Run
+from irismask.runs import WEIGHTS
+from irismask.runs.folder import Run
 
 
 def main(folder: Path) -> None:

@@ -8,7 +8,7 @@ import irismask
 from irismask.data.frames import Size, resize_image
 from irismask.data.images import write_png
 from irismask.data.rendered import render_closed, render_eye, render_varied
-from irismask.inference.pictures import overlay
+from irismask.outputs.pictures import overlay
 
 TILE = Size(240, 192)
 UNSEEN_SEEDS = 1_000_000

@@ -10,10 +10,10 @@ from irismask.cli import options
 from irismask.cli.console import meter, warn
 from irismask.cli.main import run_script
 from irismask.errors import IrisMaskError
-from irismask.experiments.evaluation import evaluate
-from irismask.experiments.heldout import held_out_of_run
-from irismask.experiments.tables import markdown, table_row, write_table
+from irismask.evaluation.heldout import held_out_of_run
+from irismask.evaluation.models import evaluate
 from irismask.inference.models import load
+from repository.run_table import markdown, table_row, write_table
 
 
 def main(

@@ -9,8 +9,8 @@ from irismask.cli import options
 from irismask.cli.console import say
 from irismask.cli.main import run_script
 from irismask.data.frames import Size
-from irismask.data.pasting import write_pasted_dataset
-from irismask.experiments.selection import Selection
+from irismask.data.selection import Selection
+from repository.pasting import write_pasted_dataset
 
 
 def main(

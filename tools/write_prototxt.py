@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from irismask.experiments.committed import committed_files
 from irismask.files import write_bytes
+from repository.prototxt import committed_files
 
 if __name__ == "__main__":
     for path, text in committed_files().items():

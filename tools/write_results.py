@@ -8,8 +8,8 @@ import typer
 from irismask.cli.console import say
 from irismask.cli.main import run_script
 from irismask.errors import UsageError
-from irismask.experiments.report.project_results import add_summaries, filled_page
 from irismask.files import write_bytes
+from repository.results_page import add_summaries, filled_page
 
 REPOSITORY = Path(__file__).parents[1]
 RESULTS, PAGE = REPOSITORY / "results", REPOSITORY / "docs" / "results.md"

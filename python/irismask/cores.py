@@ -1,7 +1,9 @@
-"""How much of the machine this process has."""
+"""The processor, and how much of it this process has."""
 
 import math
 import os
+import platform
+import re
 from pathlib import Path
 
 
@@ -13,3 +15,9 @@ def usable_cores() -> int:
     except (OSError, ValueError):
         return cores
     return min(cores, math.ceil(quota / period))
+
+
+def describe_processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"

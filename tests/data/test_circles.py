@@ -11,9 +11,9 @@ from scipy.io import savemat
 from irismask.data.datasets import check_dataset, load_dataset
 from irismask.data.frames import Size
 from irismask.data.masks import read_mask, read_prediction
-from irismask.data.predictions import match_predictions
 from irismask.data.splits import default_split, read_split, write_split
 from irismask.errors import IrisMaskError
+from irismask.evaluation.predictions import match_predictions
 
 SIZE = Size(64, 48)
 LIDS = {"upper_eyelid": [31, 112.5, 100], "lower_eyelid": [31, -59.5, 100]}
@@ -127,5 +127,5 @@ def test_faulty_circle_files_are_named(tmp_path, spoil, message):
 
 
 def test_the_matlab_readers_are_imported_only_when_needed():
-    code = "import sys, irismask.data.predictions; assert not {'h5py', 'scipy.io'} & set(sys.modules)"
+    code = "import sys, irismask.evaluation.predictions; assert not {'h5py', 'scipy.io'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

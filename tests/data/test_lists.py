@@ -1,9 +1,9 @@
 import pytest
 
 from irismask.data.datasets import load_dataset
-from irismask.data.predictions import match_predictions
 from irismask.data.splits import default_split, user_split
 from irismask.errors import IrisMaskError
+from irismask.evaluation.predictions import match_predictions
 
 SIDES = {"train": ["a", "é b"], "test": ["a"]}
 LINE = "/SegNet/CamVid/{side}/{stem}.png /SegNet/CamVid/{side}annot/{stem}.png\n"

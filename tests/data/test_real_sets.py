@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from irismask.data.datasets import check_dataset, load_dataset
-from irismask.data.predictions import match_predictions
 from irismask.data.splits import default_split
+from irismask.evaluation.predictions import match_predictions
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,9 @@ from irismask.data.rendered import render_eye
 from irismask.geometry.boundaries import find_boundaries
 from irismask.geometry.lids import find_lids
 from irismask.geometry.shapes import Circle
-from irismask.inference.exports import export
-from irismask.inference.pictures import overlay
 from irismask.inference.result import Result
+from irismask.outputs.exports import export
+from irismask.outputs.pictures import overlay
 
 pytestmark = pytest.mark.filterwarnings("error")
 Y, X = np.mgrid[:240, :400]

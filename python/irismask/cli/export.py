@@ -27,7 +27,7 @@ def export(model: Model, out: File = None) -> None:
     """Write a model as one ONNX file, after checking it against the engine that trained it. Prints the file's path."""
     # This explains a missing ONNX Runtime, which the import below would not.
     load_engine("onnx")
-    from irismask.experiments import export as exporting
+    from irismask.convert import export as exporting
 
     written = exporting.export(model, out)
     if written.check is None:

@@ -27,8 +27,8 @@ def import_(
     ] = None,
 ) -> None:
     """Make a run from a model of caffe-segnet or caffe-segnet-cudnn5."""
+    from irismask.convert.importing.importer import import_model
     from irismask.data.frames import Size
-    from irismask.experiments.importing.importer import import_model
 
     run, origin, is_size_assumed = import_model(
         prototxt, caffemodel, out, size=Size.parse(size) if size else None, batch_norm=batch_norm, iris_class=iris_class

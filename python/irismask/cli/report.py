@@ -19,6 +19,6 @@ def report(
     images: Annotated[bool, typer.Option("--images", help="Include images of eyes, which are biometric data.")] = False,
 ) -> None:
     """Write a page of tables, plots and tests, with the papers' figures beside your own."""
-    from irismask.experiments.report import write_report
+    from irismask.reproduction.report import write_report
 
     say(f"Open {write_report(folders, out, with_images=images, on_problem=warn)}")

@@ -11,11 +11,11 @@ from irismask.cli.console import EXIT_INTERRUPTED, output, say, warn
 from irismask.errors import IrisMaskError, UsageError
 
 if TYPE_CHECKING:
-    from irismask.experiments.grid.estimate import Estimate
-    from irismask.experiments.grid.jobs import Job, Store
-    from irismask.experiments.grid.plan import Plan
-    from irismask.experiments.grid.running import Failure, Outcome
     from irismask.inference.executor import Executor
+    from irismask.reproduction.grid.estimate import Estimate
+    from irismask.reproduction.grid.jobs import Job, Store
+    from irismask.reproduction.grid.plan import Plan
+    from irismask.reproduction.grid.running import Failure, Outcome
 
 _SEVERAL = "May be repeated, or comma-separated."
 
@@ -50,10 +50,10 @@ def reproduce(
     with_images: Annotated[bool, typer.Option("--images", help="Put eye images into the report.")] = False,
 ) -> None:
     """Run the papers' experiments on the sets at hand, and write a report. Exits with 1 if a job failed."""
-    from irismask.experiments.grid.budget import Budget
-    from irismask.experiments.grid.jobs import Store
-    from irismask.experiments.grid.plan import make_plan
     from irismask.inference.defaults import NONE
+    from irismask.reproduction.grid.budget import Budget
+    from irismask.reproduction.grid.jobs import Store
+    from irismask.reproduction.grid.plan import make_plan
 
     if workers and scheduler:
         raise UsageError("Give --workers or --scheduler, not both.")
@@ -124,8 +124,8 @@ def _show_plan(plan: "Plan", store: "Store") -> None:
 
 def _open_executor(plan: "Plan", workers: int | None, scheduler: str | None) -> "Executor":
     from irismask.engines import installed_engines, load_trainer
-    from irismask.experiments.grid.machine import local_pool
     from irismask.inference.cluster import Cluster
+    from irismask.reproduction.grid.machine import local_pool
 
     if scheduler:
         return Cluster(scheduler, say)
@@ -135,7 +135,7 @@ def _open_executor(plan: "Plan", workers: int | None, scheduler: str | None) -> 
 
 
 def _estimate(jobs: "list[Job]", store: "Store", executor: "Executor", place: str) -> None:
-    from irismask.experiments.grid.estimate import estimate
+    from irismask.reproduction.grid.estimate import estimate
 
     found: Estimate = estimate(jobs, store, executor, place, lambda: say("Trying each method, to estimate the time."))
     shares = ", ".join(f"{method} {_duration(seconds)}" for method, seconds in found.by_method.items())
@@ -153,7 +153,7 @@ def _duration(seconds: float) -> str:
 
 
 def _run(plan: "Plan", store: "Store", executor: "Executor", total: int) -> "Outcome":
-    from irismask.experiments.grid.running import run_plan
+    from irismask.reproduction.grid.running import run_plan
 
     ended: list[Job] = []
 
@@ -174,7 +174,7 @@ def _run(plan: "Plan", store: "Store", executor: "Executor", total: int) -> "Out
 
 
 def _report(plan: "Plan", store: "Store", with_images: bool) -> None:
-    from irismask.experiments.report import write_report
+    from irismask.reproduction.report import write_report
 
     if folders := [store.place_of(job) for job in plan.scorings if store.is_finished(job)]:
         page = write_report(folders, store.out / "report", with_images=with_images)

@@ -31,11 +31,11 @@ def score(
     """Score masks against the truth."""
     from irismask.cli.summaries import print_scores
     from irismask.data.frames import Size
-    from irismask.experiments.scoring import score_masks, write_scores
+    from irismask.evaluation.scoring import score_masks, write_scores
 
     frame = Size.parse(size) if size else None
     if out:
-        from irismask.experiments.report import own_masks
+        from irismask.evaluation import own_masks
 
         name = out.resolve().name if name is None else name
         own_masks.check_result(out, name, (predicted, truth))
@@ -81,12 +81,12 @@ def evaluate(
     """Score a model on test images, and draw its errors."""
     from irismask.classical import METHODS
     from irismask.cli.summaries import print_evaluation
-    from irismask.experiments import evaluation
-    from irismask.experiments.heldout import held_out_of_dataset, held_out_of_run
-    from irismask.experiments.request import default_folder
-    from irismask.experiments.scoring import SCORES
-    from irismask.experiments.selection import Selection
-    from irismask.inference.pictures import OVERLAYS
+    from irismask.data.selection import Selection
+    from irismask.evaluation import models as evaluation
+    from irismask.evaluation.heldout import held_out_of_dataset, held_out_of_run
+    from irismask.evaluation.scoring import SCORES
+    from irismask.outputs.pictures import OVERLAYS
+    from irismask.training.request import default_folder
 
     selection = None
     if dataset:

@@ -46,8 +46,8 @@ def segment(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Write an iris mask and its circles for each image. Exits with 1 if some files could not be read."""
-    from irismask.inference.batch import UNREADABLE, Extras, Row, plan, segment_files
-    from irismask.inference.folder import RESULTS
+    from irismask.outputs.batch import UNREADABLE, Extras, Row, plan, segment_files
+    from irismask.outputs.folder import RESULTS
 
     if scheduler:
         if workers:

@@ -25,7 +25,7 @@ def setup_caffe() -> None:
 def doctor() -> None:
     """Say what is installed and usable. Exits with 1 if no engine is."""
     from irismask.engines.caffe.gpu import visible_gpu
-    from irismask.experiments.selfcheck import check_engine
+    from irismask.engines.selfcheck import check_engine
     from irismask.inference.models import bundled_models
 
     gpu = visible_gpu()

@@ -4,7 +4,7 @@ from rich import box
 from rich.table import Table
 
 from irismask.cli.console import output, warn
-from irismask.experiments.scoring import Summary
+from irismask.evaluation.scoring import Summary
 from irismask.metrics import METRICS
 from irismask.nets.recipes import YOLO
 

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from irismask.data.datasets import Dataset
     from irismask.data.splits import Split
     from irismask.engines.base import Engine
-    from irismask.experiments.request import Request
-    from irismask.experiments.snapshot_scores import Score
-    from irismask.runs import Run
+    from irismask.runs.folder import Run
+    from irismask.training.request import Request
+    from irismask.training.snapshot_scores import Score
 
 MixedPrecision = Annotated[
     bool, typer.Option("--mixed-precision", help="Use bfloat16 where it is safe. Needs the torch engine.")
@@ -35,8 +35,8 @@ _LONG_TRAINING_SECONDS = 3600
 @with_request()
 def prepare(request: dict[str, Any]) -> None:
     """Write a run's LMDB, nets and solver, and print the `caffe train` line."""
-    from irismask.experiments.committed import plain_caffe_command
-    from irismask.experiments.request import Request
+    from irismask.training.plain_caffe import plain_caffe_command
+    from irismask.training.request import Request
 
     wanted = Request(**request)
     if wanted.own_detector and not wanted.own_detector.folder.exists():
@@ -79,8 +79,8 @@ def finetune(
 
 
 def _train(arguments: dict[str, Any], engine: str, mixed_precision: bool) -> None:
-    from irismask.experiments.prepare import check
-    from irismask.experiments.request import Request
+    from irismask.training.prepare import check
+    from irismask.training.request import Request
 
     # The engine comes first, so that an unusable GPU stops the command before any packing.
     trainer = load_trainer(engine, mixed_precision=mixed_precision)
@@ -91,7 +91,7 @@ def _train(arguments: dict[str, Any], engine: str, mixed_precision: bool) -> Non
 
 
 def _train_run(run: "Run", trainer: "Engine") -> None:
-    from irismask.experiments import training
+    from irismask.training import solving
 
     if run.finished:
         say(f"{run.folder} is finished already, and was left as it is.")
@@ -112,7 +112,7 @@ def _train_run(run: "Run", trainer: "Engine") -> None:
                     "several times faster: press Ctrl-C, and resume with ENGINE=torch (--engine torch)."
                 )
 
-        reached = training.train(run, trainer, on_step, interrupted, on_score=scores.append, on_warning=warn)
+        reached = solving.train(run, trainer, on_step, interrupted, on_score=scores.append, on_warning=warn)
     if scores:
         say(f"{scores[-1]}.")
     if not run.finished:
@@ -123,8 +123,8 @@ def _train_run(run: "Run", trainer: "Engine") -> None:
 
 def finalise(run: Annotated[Path, typer.Argument(help="A finished run.")], engine: options.Engine = None) -> None:
     """Make RUN/finalised, which predicts with fixed batch-norm statistics as SegNet's tutorial does."""
-    from irismask.experiments import finalise as finalisation
-    from irismask.runs import Run
+    from irismask.runs.folder import Run
+    from irismask.training import finalise as finalisation
 
     source = Run.open(run)
     with meter("Averaging statistics") as show:
@@ -133,7 +133,7 @@ def finalise(run: Annotated[Path, typer.Argument(help="A finished run.")], engin
 
 
 def _prepare(request: "Request", checked: "tuple[Dataset, Split] | None" = None) -> "Run":
-    from irismask.experiments.prepare import prepare
+    from irismask.training.prepare import prepare
 
     run = prepare(request, checked)
     settings, data = run.record.settings, run.record.data

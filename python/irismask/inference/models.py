@@ -15,7 +15,7 @@ from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.inference.zooming import ZoomingSegmenter
 from irismask.nets.recipes import LITE, YOLO
-from irismask.runs import Run
+from irismask.runs.folder import Run, open_run_or_snapshot
 
 BUNDLED = Path(__file__).parents[1] / "models"
 ModelName = str | os.PathLike[str]
@@ -76,7 +76,7 @@ def find_run(model: ModelName) -> tuple[Run, Path | None]:
     if isinstance(model, str) and model in bundled_models():
         return Run.open(BUNDLED / model), None
     if (path := Path(model).expanduser()).exists():
-        return runs.open_run_or_snapshot(path)
+        return open_run_or_snapshot(path)
     if model in METHODS:
         raise UsageError(f"{model} is a conventional method, and has no net.")
     names = ", ".join([*bundled_models(), *METHODS])

@@ -1,23 +1,14 @@
 """Monte Carlo dropout. The masks are drawn here, so every engine and every image sees the same ones."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from irismask.engines.base import Blob, Net
+from irismask.runs.deploy import Dropouts
 
 IRIS_CLASS = -1
 """The last channel of a net's output."""
-
-
-class Dropout(NamedTuple):
-    shape: tuple[int, ...]
-    ratio: float
-
-
-Dropouts = Mapping[str, Dropout]
-"""By the name of the input that takes the mask."""
 
 
 def dropout_masks(dropouts: Dropouts, seed: int, sample: int) -> dict[str, Blob]:

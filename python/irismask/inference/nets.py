@@ -11,13 +11,14 @@ from irismask.data.frames import Size, to_blob
 from irismask.engines.base import Blob, Engine
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest
-from irismask.inference.deploy import Deployment
 from irismask.inference.montecarlo import IRIS_CLASS, sample_iris
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.nets.recipes import Recipe, find_recipe
-from irismask.runs import DEPLOY_NET, Run
+from irismask.runs import DEPLOY_NET
+from irismask.runs.deploy import Deployment
+from irismask.runs.folder import Run
 
 _MOST_BYTES_FOR_WORKERS = 8_000_000
 """A larger net keeps the cores busy by itself."""

@@ -11,9 +11,9 @@ from irismask.data.frames import Box
 from irismask.data.images import to_grey
 from irismask.geometry.boundaries import Boundaries, find_boundaries
 from irismask.geometry.lids import Lids, find_lids
-from irismask.geometry.quality import Quality, measure_quality
 from irismask.geometry.shapes import Circle
-from irismask.geometry.unrolling import Unrolled, unroll
+from irismask.recognition.quality import Quality, measure_quality
+from irismask.recognition.unrolling import Unrolled, unroll
 
 
 @dataclass(frozen=True)

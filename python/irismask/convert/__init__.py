@@ -1,0 +1,1 @@
+"""SegNet's forks in, ONNX out."""

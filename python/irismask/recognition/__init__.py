@@ -1,0 +1,1 @@
+"""What a recogniser takes from a segmented eye."""

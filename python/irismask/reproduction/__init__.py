@@ -1,0 +1,1 @@
+"""The papers' experiments: their grid, and the report on its results."""

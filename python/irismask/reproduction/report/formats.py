@@ -1,0 +1,118 @@
+"""A table, and how it is written as CSV, Markdown and LaTeX. Names stay text in each."""
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from irismask.files import print_csv
+from irismask.reproduction.markdown import markdown_list, markdown_table, markdown_text
+
+SEEN_NOTE = "† Scored on subjects or images that the model was trained on."
+_LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in "[]*`"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "−": "$-$",
+    "–": "--",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    deviation: str = ""
+    style: str = ""
+    """The page's CSS classes."""
+    hint: str = ""
+    shade: float = 0.0
+
+    def __str__(self) -> str:
+        return self.text + f" ± {self.deviation}" * bool(self.deviation)
+
+
+@dataclass
+class Table:
+    name: str
+    """The stem of its files."""
+    title: str
+    about: str
+    columns: Sequence[str]
+    rows: list[list[Cell]] = field(default_factory=list)
+    records: list[Mapping[str, object]] = field(default_factory=list)
+    """The CSV's rows, with numbers unrounded and notes spelt out."""
+    notes: list[str] = field(default_factory=list)
+
+    def cite(self, notes: Iterable[str]) -> Cell:
+        """The notes' numbers. Rows that say the same share a note."""
+        cited = list(dict.fromkeys(filter(None, notes)))
+        self.notes += [note for note in cited if note not in self.notes]
+        numbers = sorted(self.notes.index(note) + 1 for note in cited)
+        stretches = [[number for _, number in same] for _, same in groupby(enumerate(numbers), lambda n: n[1] - n[0])]
+        texts = (f"{each[0]}–{each[-1]}" if len(each) > 2 else ", ".join(map(str, each)) for each in stretches)
+        return Cell(", ".join(texts), style="notes", hint="\n".join(cited))
+
+    @property
+    def caption(self) -> str:
+        is_marked = any("†" in cell.text for row in self.rows for cell in row)
+        return self.about + f" {SEEN_NOTE}" * is_marked
+
+
+def score_cell(mean: float, deviation: float | None, style: str = "") -> Cell:
+    return Cell(f"{mean:.4f}", "" if deviation is None else f"{deviation:.4f}", f"number {style}".strip())
+
+
+def printable(text: str) -> str:
+    """On one line, and without the stray bytes that a file's name may hold."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def as_csv(table: Table) -> str:
+    text = io.StringIO()
+    print_csv(text, list(table.records[0]), table.records)
+    return text.getvalue()
+
+
+def as_markdown(table: Table) -> str:
+    body = markdown_table(table.columns, ([str(cell) for cell in row] for row in table.rows))
+    parts = f"### {markdown_text(table.title)}", markdown_text(table.caption), body, markdown_list(table.notes)
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def as_latex(table: Table) -> str:
+    def line(cells: Iterable[object]) -> str:
+        return " & ".join(latex_text(str(cell)) for cell in cells) + r" \\"
+
+    lines = [
+        r"% Needs \usepackage{booktabs,graphicx}.",
+        r"\begin{table*}",
+        rf"\caption{{{latex_text(table.title)}. {latex_text(table.caption)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}",
+        r"\toprule",
+        line(table.columns),
+        r"\midrule",
+        *map(line, table.rows),
+        r"\bottomrule",
+        r"\end{tabular}}",
+        r"\par\footnotesize",
+        *(rf"\textsuperscript{{{number}}}{latex_text(note)}" for number, note in enumerate(table.notes, 1)),
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(sign, sign) for sign in printable(text).replace("--", "-\0-")).replace("\0", "{}")
+
+
+FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}

@@ -1,0 +1,172 @@
+"""Box plots, fold plots and loss curves, as SVG."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from irismask.classical import METHODS
+from irismask.reproduction.report import conditions
+from irismask.reproduction.report.entries import Entry
+from irismask.reproduction.report.finding import grouped
+from irismask.reproduction.report.formats import printable
+from irismask.reproduction.report.results import Result, method_label, method_order
+from irismask.reproduction.statistics import box_plot
+from irismask.training.loss_plot import read_losses, smoothed
+
+_NET, _CONVENTIONAL, _OWN, _INK, _PAPER = "#9dc0e8", "#d5d9de", "#f2c879", "#1d2733", "#b4432f"
+_MOST_POINTS, _MOST_NAMED_CURVES, _LONGEST_LABEL = 200, 12, 70
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    svg: bytes
+    caption: str
+    notes: Sequence[str]
+
+
+@contextmanager
+def plot_style() -> Iterator[None]:
+    """Names are never read as mathematics, and stay text in the SVG, where the browser finds their glyphs."""
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rc("text", parse_math=False)
+        matplotlib.rc("svg", fonttype="none", hashsalt="irismask")
+        matplotlib.rc("font", size=8.5)
+        matplotlib.rc("axes.spines", top=False, right=False)
+        matplotlib.rc("axes", axisbelow=True, edgecolor="#8a94a0", titlesize=9.5)
+        matplotlib.rc("grid", color="#e6e9ed")
+        yield
+
+
+def box_plots(title: str, results: Sequence[Result]) -> Plot:
+    figure = _figure_with_rows([each.label for each in results], panels=2)
+    rows = np.arange(len(results))
+    colours = list(map(_colour_of, results))
+    for axes, metric, name in zip(figure.axes, ("f1", "nice1"), ("F1", "nice1 (E)"), strict=True):
+        boxes = [box_plot(each.values[metric]) for each in results]
+        low, q1, median, q3, high = np.transpose([box[:5] for box in boxes])
+        axes.hlines(rows, low, high, _INK, linewidth=0.8, zorder=1)
+        axes.barh(rows, q3 - q1, 0.6, q1, color=colours, edgecolor=_INK, linewidth=0.8)
+        axes.vlines(median, rows - 0.3, rows + 0.3, _INK, linewidth=1.6)
+        outliers = [np.unique(box.outliers.round(4)) for box in boxes]
+        heights = np.repeat(rows, list(map(len, outliers)))
+        axes.plot(np.concatenate(outliers), heights, "o", markersize=2.5, color=_INK, alpha=0.45, markeredgewidth=0)
+        axes.use_sticky_edges = False
+        axes.set_xlabel(name)
+    return _finished(figure, title, results)
+
+
+def _colour_of(result: Result) -> str:
+    if result.summary["own_masks"]:
+        return _OWN
+    return _CONVENTIONAL if result.method in METHODS else _NET
+
+
+def fold_plot(dataset: str, entries: Sequence[Entry]) -> Plot:
+    figure = _figure_with_rows([entry.label for entry in entries], panels=2)
+    for axes, metric, name in zip(figure.axes, ("f1", "nice1"), ("F1", "nice1"), strict=True):
+        for row, entry in enumerate(entries):
+            for member in entry.members:
+                fold = member.summary["fold"] or 3
+                x, y = member.summary[metric], row + (fold - 3) * 0.07
+                axes.plot(x, y, "o", markersize=9, color=_NET)
+                axes.text(x, y, str(fold), ha="center", va="center_baseline", size=6.5)
+            axes.vlines(entry.estimate(metric).mean, row - 0.38, row + 0.38, _INK, linewidth=1.6)
+            if metric in entry.published:
+                axes.plot(entry.published[metric][0], row, "D", markersize=5, color=_PAPER)
+        axes.set_xlabel(name)
+    return _finished(figure, dataset, [member for entry in entries for member in entry.members])
+
+
+def loss_curves(results: Sequence[Result]) -> Iterator[Plot]:
+    """One plot for each net, since their losses differ, with a curve for each run."""
+    trained = {each.run: each for each in sorted(results, key=lambda e: e.summary["iterations"] or 0) if each.run}
+    nets = grouped(trained.values(), lambda each: each.method)
+    for net in sorted(nets, key=method_order):
+        logs = [(each, read_losses(each.run)) for each in nets[net] if each.run]
+        curves = [(each, smoothed(*log)) for each, log in logs if len(log[0])]
+        if not curves:
+            continue
+        figure = Figure(figsize=(5.4, 3.2))
+        figure.subplots_adjust(0.12, 0.15, 0.97, 0.97)
+        axes, lines = figure.subplots(), {}
+        labels = [_curve_label(each, detailed=len(curves) <= _MOST_NAMED_CURVES) for each, _ in curves]
+        colours = {
+            label: matplotlib.colormaps["tab20"]((2 * n + n // 10) % 20)
+            for n, label in enumerate(dict.fromkeys(labels))
+        }
+        for label, (_, (iterations, losses)) in zip(labels, curves, strict=True):
+            step, marker = max(1, len(losses) // _MOST_POINTS), "." if len(losses) < 5 else ""
+            (lines[label],) = axes.plot(
+                iterations[::step], losses[::step], color=colours[label], linewidth=1.1, marker=marker
+            )
+        axes.set(xlabel="iteration", ylabel="training loss", yscale="log")
+        low, high = axes.get_ylim()
+        axes.yaxis.set_major_locator(
+            MaxNLocator(5) if high < 8 * low else LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,))
+        )
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axes.yaxis.set_minor_formatter(NullFormatter())
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.grid()
+        # matplotlib leaves out a label that starts with an underscore.
+        axes.legend(
+            lines.values(), [f" {_shortened(label)}" for label in lines], loc="upper right", fontsize=7, framealpha=0.7
+        )
+        departures = dict.fromkeys(text for each, _ in curves for text in each.summary["departures"])
+        iterations_stated = conditions.conditions_of([each for each, _ in curves])[2]
+        caption = f"Runs: {len(curves)}. Iterations: {iterations_stated}."
+        yield Plot(method_label(net), _svg(figure), caption, list(departures))
+
+
+def _curve_label(result: Result, *, detailed: bool) -> str:
+    fold = f"fold {result.summary['fold']}" if result.summary["fold"] else ""
+    return ", ".join(filter(None, (result.summary["trained_on"], fold * detailed, result.variant * detailed)))
+
+
+def _shortened(label: str) -> str:
+    text = printable(label)
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL // 2]}…{text[-_LONGEST_LABEL // 2 + 1 :]}"
+
+
+def _figure_with_rows(labels: Sequence[str], panels: int) -> Figure:
+    """Margins are reckoned from the labels' lengths, since matplotlib's own layout draws everything twice."""
+    labels = list(map(_shortened, labels))
+    width, height = 11, 0.6 + 0.28 * len(labels)
+    figure = Figure(figsize=(width, height))
+    left = max(2.4, 0.3 + 0.066 * max(map(len, labels)))
+    figure.subplots_adjust(left / width, 0.5 / height, 0.985, 1 - 0.08 / height, wspace=0.08)
+    for number in range(panels):
+        axes = figure.add_subplot(1, panels, number + 1)
+        axes.set_yticks(range(len(labels)) if number == 0 else [], labels if number == 0 else [])
+        axes.set_ylim(len(labels) - 0.5, -0.5)
+        axes.xaxis.set_major_locator(MaxNLocator(6))
+        axes.grid(axis="x")
+    return figure
+
+
+def _finished(figure: Figure, title: str, results: Sequence[Result]) -> Plot:
+    stated = zip(conditions.COLUMNS, conditions.conditions_of(results), strict=True)
+    caption = " ".join(
+        f"{name}: {value.replace(' / –', '').replace('– / ', '')}." for name, value in stated if value != "–"
+    )
+    labels = grouped(
+        ((note, each.label) for each in results for note in conditions.notes_of([each])), lambda pair: pair[0]
+    )
+    everyone = {each.label for each in results}
+    whose = {note: dict.fromkeys(label for _, label in pairs) for note, pairs in labels.items()}
+    notes = [note if set(names) == everyone else f"{'; '.join(names)}: {note}" for note, names in whose.items()]
+    return Plot(title, _svg(figure), caption, notes)
+
+
+def _svg(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+    return file.getvalue()

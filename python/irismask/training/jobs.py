@@ -1,0 +1,50 @@
+"""What an engine is asked to do for a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from irismask import runs
+from irismask.caffeio.prototxt import read_net
+from irismask.data.augmentation import AUGMENTATIONS
+from irismask.data.frames import Size
+from irismask.engines.base import Feed, TrainingJob
+from irismask.errors import IrisMaskError
+from irismask.nets.builder import RECORDS
+from irismask.nets.recipes import find_recipe
+from irismask.runs.folder import Run
+from irismask.training.detection import with_stored_regions
+
+
+def training_job(
+    run: Run, resume_from: Path | None, on_step: Callable[[int, float], None], should_stop: Callable[[], bool]
+) -> TrainingJob:
+    folder = run.folder.absolute()
+    return TrainingJob(
+        folder,
+        Path(runs.SOLVER),
+        folder / runs.LOG,
+        resume_from,
+        on_step,
+        should_stop,
+        first_weights=Path(runs.FIRST_WEIGHTS) if (folder / runs.FIRST_WEIGHTS).exists() else None,
+        feed=_feed(run),
+        adversary=Path(runs.ADVERSARY_SOLVER) if find_recipe(run.record.settings.net).adversary else None,
+    )
+
+
+def _feed(run: Run) -> Feed | None:
+    """Augmentation reads the images themselves, since the LMDB's are already resized."""
+    settings = run.record.settings
+    augmentation = find_recipe(settings.net).augmentation
+    if augmentation is None:
+        return None
+    layers = read_net(run.folder / run.solver().net, strict=False).layer
+    batch_size = next((layer.data_param.batch_size for layer in layers if layer.name == RECORDS), None)
+    if batch_size is None:
+        raise IrisMaskError(
+            f"{settings.net} is fed augmented images in place of the Data layer `{RECORDS}`. Restore it."
+        )
+    samples = run.split().train
+    return AUGMENTATIONS[augmentation](
+        with_stored_regions(run, samples), Size.parse(settings.size), batch_size, settings.seed
+    )

@@ -1,0 +1,47 @@
+"""The `caffe train` line for a prepared run."""
+
+import shlex
+from pathlib import Path
+
+from irismask import runs
+from irismask.caffeio.prototxt import read_net, read_solver
+from irismask.engines.caffe.engine import CaffeEngine
+from irismask.errors import IrisMaskError
+from irismask.nets import python_layers
+from irismask.nets.builder import RECORDS
+from irismask.runs.folder import Run
+
+
+def committed_solver(net: str) -> Path:
+    """Where the repository holds a net's solver, from its root."""
+    return Path("solvers") / f"{net}.prototxt"
+
+
+def plain_caffe_command(run: Run) -> str:
+    """The shell line that trains a prepared run, with the committed solver where that trains the same net."""
+    committed = _is_committed(run)
+    solver = committed_solver(run.record.settings.net) if committed else Path(runs.SOLVER)
+    try:
+        command = CaffeEngine().train_command(solver)
+    except IrisMaskError:
+        command = ["caffe", "train", "-solver", str(solver)]  # for a machine that has one
+    if (run.folder / runs.FIRST_WEIGHTS).exists():
+        command += ["-weights", str(run.folder / runs.FIRST_WEIGHTS if committed else runs.FIRST_WEIGHTS)]
+    line = shlex.join(command)
+    if any(layer.type == "Python" for layer in read_net(run.folder / runs.TRAIN_NET, strict=False).layer):
+        line = f'PYTHONPATH={shlex.quote(str(python_layers.FOLDER))}"${{PYTHONPATH:+:$PYTHONPATH}}" {line}'
+    return line if committed else f"cd {shlex.quote(str(run.folder))} && {line}"
+
+
+def _is_committed(run: Run) -> bool:
+    """Whether the committed files are the run's own, with their paths starting here and not in its folder."""
+    path = committed_solver(run.record.settings.net)
+    if not path.exists() or run.edited_files():
+        return False
+    committed, solver = read_solver(path, strict=False), run.solver()
+    net = read_net(run.folder / solver.net, strict=False)
+    solver.net, solver.snapshot_prefix = committed.net, (run.folder / solver.snapshot_prefix).as_posix()
+    for layer in net.layer:
+        if layer.name == RECORDS:
+            layer.data_param.source = (run.folder / layer.data_param.source).as_posix()
+    return solver == committed and net == read_net(Path(committed.net), strict=False)

@@ -1,0 +1,145 @@
+"""Tiny grids on rendered eyes."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections import Counter, deque
+
+import pytest
+from typer.testing import CliRunner
+
+from irismask.cli import reproduce
+from irismask.cli.main import app
+from irismask.errors import UsageError
+from irismask.inference.executor import attempt
+from irismask.reproduction import report
+from irismask.training import solving
+
+TINY = ["--engine", "torch", "--size", "32x32", "--narrow", "16", "--batch-size", "1"]
+BASIC = [*TINY, "--method", "basic,caht", "--protocol", "holdout", "--no-estimate"]
+
+
+class InThisProcess:
+    """Saves each test a worker's import of PyTorch."""
+
+    def __init__(self):
+        self.calls = deque()
+
+    def slots(self, on_gpu=False):
+        return 1
+
+    def submit(self, ticket, call, on_gpu=False):
+        self.calls.append((ticket, call))
+
+    def collect(self):
+        ticket, call = self.calls.popleft()
+        return ticket, attempt(call)
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(reproduce, "_open_executor", lambda *_: InThisProcess())
+
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(app, ["reproduce", "--out", "out", *map(str, arguments)], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return invoke
+
+
+@pytest.fixture
+def reported(monkeypatch):
+    """The names of the folders that each report was given."""
+    calls = []
+    monkeypatch.setattr(report, "write_report", lambda folders, *_, **__: calls.append({each.name for each in folders}))
+    return calls
+
+
+def written(folder):
+    return {path: path.stat().st_mtime_ns for kind in ("runs", "results") for path in folder.glob(f"{kind}/*/*")}
+
+
+def test_a_tiny_grid_runs_to_its_report(run, render, tmp_path):
+    sets = f"{render('grey')},{render('tinted', seed=1, colour=True)}"
+    options = [*TINY, "--iterations", 2, "--dataset", sets, "--method", "basic,gan,haindl"]
+    assert "Estimated time" in (plan := run(*options, "--dry-run")) and "leaves out" not in plan
+    assert not (tmp_path / "out" / "runs").exists()
+    run(*options)
+    summaries = [json.loads(path.read_bytes()) for path in tmp_path.glob("out/results/*/summary.json")]
+    protocols = {"holdout": 2, "5fold": 10, "per_dataset": 3, "suitability": 2, "robustness": 2, "cross": 4}
+    assert Counter(each["protocol"] for each in summaries) == protocols
+    assert not any(each["subjects_seen_in_training"] for each in summaries if each["protocol"] in ("holdout", "5fold"))
+    assert all(each["detector"] == (each["net"] == "gan") for each in summaries)
+    assert "tinted" in (tmp_path / "out" / "report" / "index.html").read_text(encoding="utf-8")
+    assert not [*tmp_path.glob("out/runs/*/train.lmdb"), *tmp_path.glob("out/runs/*/snapshots")]
+
+
+def test_only_what_changed_is_done_again_and_nothing_is_replaced(run, render, reported, tmp_path):
+    folder = render("notredame")
+    run(*BASIC, "--iterations", 2)
+    first = written(tmp_path / "out")
+    assert "Finished" not in run(*BASIC, "--iterations", 2)
+    run(*BASIC, "--iterations", 3)
+    shutil.copy(folder / "masks/s005_01.png", folder / "masks/s005_02.png")
+    run(*BASIC, "--iterations", 2)
+    same, longer, other_data = (len(reported[0] & later) for later in reported[1:])
+    assert (same, longer, other_data) == (2, 1, 0)
+    assert first.items() <= written(tmp_path / "out").items()
+
+
+def test_other_weights_upstream_get_a_result_of_their_own(run, render, reported, tmp_path):
+    render("notredame")
+    for iterations in (2, 3):
+        run(*BASIC, "--iterations", iterations)
+    one, other = tmp_path.glob("out/runs/*/weights.caffemodel")
+    shutil.copy(one, other)
+    for iterations in (2, 3):
+        run(*BASIC, "--iterations", iterations)
+    assert len(set().union(*reported)) == 4
+
+
+def test_a_failed_job_is_named_and_the_rest_goes_on(run, render, reported, tmp_path):
+    render("notredame")
+    (render("ubiris") / "images/s001_01.png").write_bytes(b"cut")
+    message = run(*BASIC, "--iterations", 2, status=1)
+    (log,) = tmp_path.glob("out/logs/*")
+    assert "check-ubiris failed" in message and str(log) in message and "3 jobs" in message
+    assert "s001_01.png" in log.read_text()
+    assert ["notredame" in name for name in reported[0]] == [True, True]
+
+
+def test_a_failed_detector_skips_the_nets_behind_it(run, render, reported, monkeypatch, tmp_path):
+    render("biosec")
+    monkeypatch.setattr(solving, "train", lambda *_, **__: 1 / 0)
+    message = run(*TINY, "--protocol", "per_dataset", "--method", "fcn,gan,irisseg", status=1)
+    assert "yolo-biosec-bezerra failed" in message and "4 jobs" in message and "estimate leaves out fcn" in message
+    assert "ZeroDivisionError" in next(tmp_path.glob("out/logs/yolo-*")).read_text()
+    assert len(reported[0]) == 1
+
+
+def test_results_are_kept_out_of_a_dataset(run, render):
+    folder = render("notredame")
+    (folder / "manifest.csv").unlink()
+    with pytest.raises(UsageError, match=r"inside the dataset .*notredame"):
+        run(*BASIC, "--out", folder / "grid")
+
+
+def test_a_killed_grid_resumes_from_its_snapshot(run, render, reported, wait_until, tmp_path):
+    render("notredame")
+    options = [*BASIC, "--iterations", "150"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "irismask", "reproduce", "-o", "out", "--workers=1", *options]
+    ) as grid:
+        wait_until(lambda: grid.poll() is not None or any(tmp_path.glob("out/runs/*/snapshots/*_50.caffemodel")))
+        grid.kill()
+    assert "Finished check" not in run(*options)
+    (record,) = tmp_path.glob("out/runs/*/run.json")
+    _, second = json.loads(record.read_bytes())["stints"]
+    assert 25 <= second["start"] < second["end"] == 150
+    assert len(reported[0]) == 2

@@ -1,0 +1,167 @@
+import base64
+import csv
+import json
+import re
+import shutil
+from functools import partial
+from xml.etree import ElementTree
+
+import pytest
+
+from irismask.cli import scores
+from irismask.data.frames import Size
+from irismask.data.rendered import write_rendered_dataset
+from irismask.data.selection import Selection
+from irismask.data.splits import write_split
+from irismask.errors import UsageError
+from irismask.evaluation.heldout import HeldOut
+from irismask.evaluation.models import evaluate
+from irismask.inference.models import load
+from irismask.reproduction.report import write_report
+
+
+@pytest.fixture
+def report(tmp_path):
+    return lambda **options: write_report([tmp_path / "results"], tmp_path / "out", **options).read_text("utf-8")
+
+
+@pytest.fixture
+def table(tmp_path):
+    def read(name):
+        with (tmp_path / f"out/tables/{name}.csv").open(encoding="utf-8") as file:
+            return [row for row in csv.DictReader(file) if row.get("images") != "0"]
+
+    return read
+
+
+def test_figures_stand_beside_the_papers_with_their_conditions(result, report, table):
+    basic = result("a", departures=["Trained for 100 iterations, not 10,000."])
+    result("b", "osiris", iterations=None, trained_on=None, error=400)
+    result("c", "yolo", region_holds_iris=0.75)
+    result("d", "original", subjects_seen_in_training=2)
+    page = report()
+    original, first, second = table("holdout")
+    assert [row["method"] for row in (original, first, second)] == ["Original †", "Basic", "Osiris (re-implementation)"]
+    assert (float(first["f1"]), float(first["f1_std"])) == pytest.approx((basic["f1"], basic["f1_std"]))
+    assert (first["paper_f1"], first["split"], first["iterations"]) == ("0.9072", "by subject", "100")
+    assert float(first["f1_low"]) < basic["f1"] < float(first["f1_high"])
+    assert [text for text in ("IRISSEG-EP", "not 10,000") if text not in first["notes"] or text not in page] == []
+    assert [row["method"] for row in table("detector")] == ["Fast-YOLO (holdout)"]
+    assert "holds the whole iris in 75.0%" in table("detector")[0]["notes"]
+    assert len(table("t_tests")) == 3
+    assert not re.search(r"<script|https?://|url\(|@import", page)
+
+
+def test_only_the_same_images_in_the_same_frame_are_paired(result, report, table):
+    result("a")
+    result("b", "original", seed=1, names=range(11, -1, -1))
+    result("c", "lite", names=range(1, 13))
+    result("d", "fcn", frame="480x360")
+    report()
+    assert [(row["first"], row["second"]) for row in table("t_tests")] == [("Original", "Basic")]
+
+
+def test_results_with_other_settings_are_never_merged(result, report, table):
+    scores = [result(f"f{fold}", protocol="5fold", fold=fold, seed=fold)["f1"] for fold in range(1, 6)]
+    result("longer", protocol="5fold", fold=1, iterations=900)
+    result("one")
+    result("again")
+    report()
+    whole, longer = table("5fold")
+    assert (whole["method"], longer["method"]) == ("Basic (100 iterations)", "Basic (900 iterations)")
+    assert float(whole["f1"]) == pytest.approx(sum(scores) / 5)
+    assert "Not all five folds" in longer["notes"]
+    assert [row["method"] for row in table("holdout")] == ["Basic (again)", "Basic (one)"]
+    assert len(table("method_means")) == 2
+
+
+def test_one_models_images_are_pooled_and_crossed_sets_make_a_matrix(result, report, table):
+    merged = partial(result, protocol="robustness", trained_on="casiai3+iitd1+oz")
+    small, large = merged("a", "fcn", "casiai3"), merged("b", "fcn", "iitd1", names=range(36), error=500)
+    merged("c", "fcn", "oz", spectrum="vis")
+    own = result("d", "gan", "oz", protocol="per_dataset", run="../run")
+    result("e", "gan", "iitd1", protocol="cross", trained_on="oz", run="../run")
+    result("f", "gan", "oz", protocol="cross", trained_on="iitd1")
+    report()
+    rows = {row["set"]: row for row in table("robustness")}
+    assert float(rows["Near infrared"]["f1"]) == pytest.approx((small["f1"] + 3 * large["f1"]) / 4)
+    assert (rows["Near infrared"]["paper_f1"], rows["Visible"]["paper_f1"], rows["All"]["images"]) == (
+        "0.9689",
+        "",
+        "60",
+    )
+    assert float(table("cross_matrix")[1]["f1 on oz"]) == own["f1"]
+
+
+def test_names_stay_text(result, report, table, tmp_path):
+    name = "=_a$\\b$ <i>|&%"
+    result("a", name, name, protocol=None, run=".")
+    result("b", "basic", name, protocol=None)
+    (tmp_path / "results/a/train.log").write_text("Iteration 0, loss = 0.7\nIteration 1, loss = 0.5\n")
+    page = report()
+    assert "<i>" not in page
+    assert table("other")[1]["method"] == f"'{name}"
+    assert r"=\_a\$\\b\$ \<i>\|\&%" in (tmp_path / "out/tables/other.md").read_text("utf-8")
+    latex = r"=\_a\$\textbackslash{}b\$ \textless{}i\textgreater{}\textbar{}\&\%"
+    assert latex in (tmp_path / "out/tables/other.tex").read_text("utf-8")
+    plots = [ElementTree.fromstring(base64.b64decode(svg)) for svg in re.findall(r'svg\+xml;base64,([^"]+)', page)]
+    assert [name in "".join(plot.itertext()) for plot in plots] == [True, True]
+
+
+def test_the_first_releases_results_still_report(result, report, table, tmp_path):
+    summary = result("old", published={"f1": 0.9072})
+    for key in ("trained_on", "protocol", "spectrum", "seconds_per_image", "run"):
+        del summary[key]
+    (tmp_path / "results/old/summary.json").write_text(json.dumps(summary))
+    path = tmp_path / "results/old/scores.csv"
+    path.write_text("".join(line.rpartition(",")[0] + "\n" for line in path.read_text().splitlines()))
+    assert "No pictures for old" in report(with_images=True)
+    assert [(row["paper_f1"], row["resampled"]) for row in table("holdout")] == [("0.9072", "images")]
+
+
+def test_what_cannot_be_reported_is_named(result, report, tmp_path):
+    (tmp_path / "results/fresh").mkdir(parents=True)
+    (tmp_path / "results/fresh/run.json").write_text("{}")
+    with pytest.raises(UsageError, match=r"irismask evaluate .*fresh"):
+        report()
+    result("good")
+    result("cut")
+    (tmp_path / "results/cut/scores.csv").write_text("image,nice1\n")
+    problems = []
+    report(on_problem=problems.append)
+    assert ["cut" in problems[0], "fresh" in problems[1]] == [True, True]
+
+
+def test_a_report_replaces_only_its_own_files(result, report, tmp_path):
+    result("a", "yolo")
+    report()
+    (tmp_path / "out/tables/mine.csv").write_text("mine")
+    result("a")
+    report()
+    assert {"mine.csv", "detector.csv"} & {path.name for path in (tmp_path / "out/tables").iterdir()} == {"mine.csv"}
+    (tmp_path / "out/index.html").write_text("edited")
+    with pytest.raises(UsageError, match=r"index\.html"):
+        report()
+    assert (tmp_path / "out/index.html").read_text() == "edited"
+
+
+@pytest.mark.parametrize("truth", ["eyes", "eyes/masks"])
+def test_own_masks_join_and_images_appear_only_when_asked(report, table, tmp_path, truth):
+    write_rendered_dataset(tmp_path / "eyes", subjects=10, images_per_subject=2, size=Size(96, 72))
+    selection = Selection(dataset=str(tmp_path / "eyes"))
+    held_out = HeldOut.of_split(*selection.load(), None)
+    evaluate(partial(load, "osiris"), held_out, tmp_path / "results/osiris", protocol="per_dataset", overlays=False)
+    assert not (tmp_path / "results/osiris/overlays").exists()
+    write_split(tmp_path / "split.csv", selection.load()[1], held_out.root)
+    shutil.copytree(tmp_path / "eyes/masks", tmp_path / "mine", ignore=shutil.ignore_patterns("s010_01.png"))
+    keep = partial(scores.score, tmp_path / "mine", tmp_path / truth, tmp_path / "split.csv")
+    with pytest.raises(UsageError, match="--name"):
+        keep(out=tmp_path / "results/mine", name="Basic")
+    keep(out=tmp_path / "results/mine")
+
+    page = report()
+    assert "image/jpeg" not in page
+    assert "s010" not in page
+    assert [(row["method"], row["f1"]) for row in table("per_dataset")][1] == ("mine", "0.75")
+    assert [row["second"] for row in table("t_tests")] == ["mine"]
+    assert report(with_images=True).count("image/jpeg") == 2 + 2 * 3

@@ -1,0 +1,1 @@
+"""What the scripts in tools/ write: this repository's generated files, tables and trial data."""
