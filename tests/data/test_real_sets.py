@@ -12,8 +12,8 @@ from irismask.evaluation.predictions import match_predictions
     [
         ("casia4i", None, 1043, 264, True, False),
         ("casiai3", None, 2114, 525, True, False),
-        ("iitd", None, 720, 180, True, True),
-        ("iitd1", None, 1440, 360, True, True),
+        ("iitd", None, 900, 220, True, False),
+        ("iitd1", None, 1800, 440, True, False),
         ("oz", None, 164, 42, False, False),
         ("inp", None, 258, 94, True, False),
         ("oz_rendered", 2, 356, 89, False, False),
