@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,25 @@ Blob = NDArray[np.float32]
 Feed = Callable[[int], NDArray[np.uint8]]
 """From the number of a forward pass to its batch of records."""
 
+Precision = Literal["float32", "mixed"]
+
 LOSS_LINE = re.compile(r"Iteration (\d+)[^\n]*, loss = (-?(?:nan|inf|[\d.]+(?:e[+-]\d+)?))")
 """How every engine logs a step."""
+
+
+@dataclass(frozen=True)
+class Device:
+    """Where an engine computes, and how."""
+
+    is_gpu: bool = False
+    name: str = "CPU"
+    threads: int | None = None
+    """None on a GPU, and where the engine leaves them to its BLAS."""
+    precision: Precision = "float32"
+
+    def __str__(self) -> str:
+        threads = f", {self.threads} thread{'s' * (self.threads > 1)}" if self.threads else ""
+        return f"{self.name}{threads}, {self.precision}"
 
 
 @dataclass(frozen=True)
@@ -55,8 +72,11 @@ class Net(Protocol):
 class Engine(Protocol):
     name: str
 
+    @property
+    def device(self) -> Device: ...
+
     def describe(self) -> str:
-        """The version and the device, for people and for the run's record."""
+        """The version and the device, for people. Code reads `name` and `device`."""
 
     def train(self, job: TrainingJob) -> None:
         """Run to `max_iter` or until told to stop, and leave a snapshot (caffemodel and solverstate) either way."""

@@ -9,7 +9,7 @@ from collections import deque
 from pathlib import Path
 
 from irismask.caffeio.weights import Weights
-from irismask.engines.base import LOSS_LINE, TrainingJob
+from irismask.engines.base import LOSS_LINE, Device, TrainingJob
 from irismask.engines.caffe.failures import explain_failure
 from irismask.engines.caffe.gpu import usable_gpu
 from irismask.engines.caffe.locate import find_caffe
@@ -23,21 +23,23 @@ class CaffeEngine:
 
     def __init__(self) -> None:
         self.install = find_caffe()
-        self.gpu = usable_gpu(self.install.binary)
+        gpu = usable_gpu(self.install.binary)
+        self.device = Device(is_gpu=True, name=gpu.name) if gpu else Device()
 
     def describe(self) -> str:
         answer = subprocess.run([self.install.binary, "--version"], capture_output=True, text=True, errors="replace")
         version = re.search(r"version (\S+)", answer.stdout)
         if version is None:
             raise IrisMaskError(f"{self.install.binary} does not run as Caffe. {answer.stderr.strip()}")
-        return f"Caffe {version[1]} on {self.gpu.name if self.gpu else 'the CPU'}"
+        return f"Caffe {version[1]}, {self.device}"
 
     def train_command(self, solver: Path) -> list[str]:
-        return [str(self.install.binary), "train", "-solver", str(solver), *(["-gpu", "0"] if self.gpu else [])]
+        gpu = ["-gpu", "0"] if self.device.is_gpu else []
+        return [str(self.install.binary), "train", "-solver", str(solver), *gpu]
 
     def train(self, job: TrainingJob) -> None:
         if job.feed:
-            train_fed(self.install.python, job, job.feed, gpu=self.gpu is not None)
+            train_fed(self.install.python, job, job.feed, gpu=self.device.is_gpu)
         else:
             self._run_binary(job)
 
@@ -79,7 +81,7 @@ class CaffeEngine:
             raise IrisMaskError(explain_failure("".join(last_lines), process.returncode))
 
     def open(self, deploy: Path, weights: Weights) -> PycaffeNet:
-        return PycaffeNet(self.install.python, deploy, weights, gpu=self.gpu is not None)
+        return PycaffeNet(self.install.python, deploy, weights, gpu=self.device.is_gpu)
 
 
 def _pass_on_stop(process: "subprocess.Popen[str]", job: TrainingJob) -> None:

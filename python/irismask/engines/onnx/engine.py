@@ -7,7 +7,7 @@ import numpy as np
 
 from irismask.caffeio.weights import Weights
 from irismask.engines import ONNX_ONLY_PREDICTS
-from irismask.engines.base import Blob, TrainingJob
+from irismask.engines.base import Blob, Device, TrainingJob
 from irismask.engines.onnx import runtime
 from irismask.engines.onnx.graph import Graph
 from irismask.engines.onnx.translation import translate
@@ -17,9 +17,12 @@ from irismask.errors import IrisMaskError, UsageError
 class OnnxEngine:
     name = "onnx"
 
+    @property
+    def device(self) -> Device:
+        return Device(threads=runtime.thread_count())
+
     def describe(self) -> str:
-        threads = runtime.thread_count()
-        return f"ONNX Runtime {runtime.VERSION}, CPU, {threads} thread{'s' * (threads > 1)}"
+        return f"ONNX Runtime {runtime.VERSION}, {self.device}"
 
     def train(self, job: TrainingJob) -> None:
         raise UsageError(ONNX_ONLY_PREDICTS)

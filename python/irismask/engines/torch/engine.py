@@ -2,14 +2,13 @@
 
 import secrets
 from pathlib import Path
-from typing import Literal
 
 import torch
 
 from irismask.caffeio.caffe_pb2 import SolverParameter
 from irismask.caffeio.prototxt import read_net, read_solver
 from irismask.caffeio.weights import Weights
-from irismask.engines.base import TrainingJob
+from irismask.engines.base import Device, Precision, TrainingJob
 from irismask.engines.torch.building import build_graph
 from irismask.engines.torch.deploy import TorchNet
 from irismask.engines.torch.device import choose_device, mix_precision
@@ -25,20 +24,20 @@ class TorchEngine:
 
     name = "torch"
 
-    def __init__(
-        self, rewrites: bool = True, device: str | None = None, precision: Literal["float32", "mixed"] = "float32"
-    ) -> None:
+    def __init__(self, rewrites: bool = True, device: str | None = None, precision: Precision = "float32") -> None:
         if precision not in ("float32", "mixed"):
             raise UsageError(f"The precision must be float32 or mixed, not `{precision}`.")
-        self._rewrites, self._device, self._precision = rewrites, choose_device(device), precision
+        self._rewrites, self._device = rewrites, choose_device(device)
+        self._precision: Precision = precision
+
+    @property
+    def device(self) -> Device:
+        if self._device.type == "cuda":
+            return Device(is_gpu=True, name=torch.cuda.get_device_name(self._device), precision=self._precision)
+        return Device(threads=torch.get_num_threads(), precision=self._precision)
 
     def describe(self) -> str:
-        if self._device.type == "cuda":
-            place = torch.cuda.get_device_name(self._device)
-        else:
-            threads = torch.get_num_threads()
-            place = f"CPU, {threads} thread{'s' * (threads > 1)}"
-        return f"PyTorch {torch.__version__}, {place}, {self._precision}{'' if self._rewrites else ', rewrites off'}"
+        return f"PyTorch {torch.__version__}, {self.device}{'' if self._rewrites else ', rewrites off'}"
 
     def train(self, job: TrainingJob) -> None:
         adversary = self._solver(job.folder, job.adversary) if job.adversary else None

@@ -14,7 +14,7 @@ _BYTES_FOR_A_TRAINING = 6 << 30
 def local_pool(engine: str | None, workers: int | None) -> Pool:
     """By default a worker for each GPU that the engine can use, or else for each core that memory allows."""
     gpus = visible_gpus() if engine else []
-    if engine and gpus and "CPU" in load_trainer(engine).describe():
+    if engine and gpus and not load_trainer(engine).device.is_gpu:
         gpus = []
     cores = usable_cores()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 0
