@@ -3,7 +3,7 @@ import json
 from irismask.evaluation.published import published_figures
 from irismask.reproduction.report.finding import find_results
 from repository.coverage import Coverage, coverage_of
-from repository.results_page import add_summaries, filled_page
+from repository.results_page import filled_page, keep_summary
 
 
 def test_the_results_page_is_not_stale(repository):
@@ -12,17 +12,15 @@ def test_the_results_page_is_not_stale(repository):
     assert filled_page(page, repository / "results") == page, "Run `make results`."
 
 
-def test_kept_summaries_hold_no_path_and_a_grid_gets_no_rows(result, tmp_path):
+def test_kept_summaries_hold_no_path(result, tmp_path):
     split = f"As listed in {tmp_path}/my lists/split.csv."
     result("a/b", data_root=str(tmp_path), run="../run", split=split, departures=["1/16 of them, 1/2 as long."])
-    (path,) = add_summaries(tmp_path / "results", tmp_path / "kept/grid")
+    keep_summary(tmp_path / "results", path := tmp_path / "kept/a.json")
     kept = json.loads(path.read_text())
     assert tmp_path.name not in path.read_text()
-    assert (path.name, kept["split"]) == ("a-b.json", "As listed in split.csv.")
+    assert kept["split"] == "As listed in split.csv."
     assert kept["departures"] == ["1/16 of them, 1/2 as long."]
-    rows, grid = (f"<!-- generated: {name} -->\n<!-- end -->" for name in ("first-paper", "grid"))
-    assert filled_page(rows, tmp_path / "kept") == rows
-    assert "| Basic | 1 | holdout |" in filled_page(grid, tmp_path / "kept")
+    assert "| casia4i | Basic |" in filled_page("<!-- generated: first-paper -->\n<!-- end -->", tmp_path / "kept")
 
 
 def test_rows_are_full_reduced_not_run_or_without_data(result, tmp_path):

@@ -9,9 +9,9 @@ from irismask.files import write_json
 from irismask.reproduction.markdown import markdown_list, markdown_table
 from irismask.reproduction.report import conditions, entries
 from irismask.reproduction.report.entries import Entry
-from irismask.reproduction.report.finding import find_results, grouped, told_apart
+from irismask.reproduction.report.finding import find_results, told_apart
 from irismask.reproduction.report.formats import SEEN_NOTE, Table, score_cell
-from irismask.reproduction.report.results import Result, method_label, method_order, read_summary
+from irismask.reproduction.report.results import Result, method_label, read_summary
 from irismask.reproduction.report.score_tables import PROTOCOLS
 from repository.coverage import coverage_table
 
@@ -25,19 +25,13 @@ _REGIONS = {
 }
 
 
-def add_summaries(folder: Path, destination: Path) -> list[Path]:
-    """Keep one result as `destination`.json, or all below the folder in `destination`/, with no path or image."""
+def keep_summary(folder: Path, path: Path) -> None:
+    """Keep the folder's result at `path`, with no path or image in it."""
     results = {result.folder: result for result in find_results([folder])[0]}
-    if destination.suffix == ".json":
-        if folder not in results and len(results) > 1:
-            raise UsageError(f"{folder} holds {len(results)} results. Name one of them, or a folder to keep them in.")
-        paths = {destination: results.get(folder) or next(iter(results.values()))}
-    else:
-        names = {place: "-".join(place.relative_to(folder).parts) or folder.resolve().name for place in results}
-        paths = {destination / f"{names[place]}.json": result for place, result in results.items()}
-    for path, result in paths.items():
-        write_json(path, {key: _without_paths(value) for key, value in result.summary.items() if key not in _PLACES})
-    return list(paths)
+    if folder not in results and len(results) > 1:
+        raise UsageError(f"{folder} holds {len(results)} results. Name one of them.")
+    result = results.get(folder) or next(iter(results.values()))
+    write_json(path, {key: _without_paths(value) for key, value in result.summary.items() if key not in _PLACES})
 
 
 def _without_paths(value: object) -> object:
@@ -47,13 +41,9 @@ def _without_paths(value: object) -> object:
 
 
 def filled_page(page: str, folder: Path) -> str:
-    """Summaries in the folder itself get rows. Those in its subfolders only count, and are summed up."""
-    shown, trials = (
-        told_apart(Result(path.stem, read_summary(path)) for path in sorted(folder.glob(pattern)))
-        for pattern in ("*.json", "*/**/*.json")
-    )
+    shown = told_apart(Result(path.stem, read_summary(path)) for path in sorted(folder.glob("*.json")))
     regions = {name: _accuracy(shown, protocols) for name, protocols in _REGIONS.items()}
-    regions |= {"detector": _detector(shown), "grid": _trials(trials), "coverage": coverage_table([*shown, *trials])}
+    regions |= {"detector": _detector(shown), "coverage": coverage_table(shown)}
 
     def fill(region: re.Match[str]) -> str:
         if region[2] not in regions:
@@ -103,15 +93,3 @@ def _table(heading: str, rows: Sequence[Entry], metrics: dict[str, str]) -> str:
     notes = markdown_list(cited.notes)
     folded = f"<details><summary>Notes: splits, ground truth and departures</summary>\n\n{notes}\n\n</details>"
     return "\n\n".join((heading, markdown_table(header, lines), folded))
-
-
-def _trials(results: Sequence[Result]) -> str:
-    methods, lines = grouped((each for each in results if not each.scores_boxes), lambda each: each.method), []
-    for method in sorted(methods, key=method_order):
-        group = methods[method]
-        scores = [each.summary["f1"] for each in group]
-        protocols = ", ".join(name for name in PROTOCOLS if any(each.protocol == name for each in group))
-        span = f"{min(scores):.3f} to {max(scores):.3f}"
-        lines.append([method_label(method), str(len(group)), protocols, conditions.conditions_of(group)[2], span])
-    header = ["Method", "Results", "Protocols", "Iterations", "Mean F1, lowest to highest"]
-    return markdown_table(header, lines) if lines else ""
