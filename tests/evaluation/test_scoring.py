@@ -17,7 +17,7 @@ def test_processes_give_the_same_scores_and_the_same_errors(tmp_path, monkeypatc
         return scoring.score_masks(tmp_path / "mine", tmp_path / "truth", split=None, iris_value=None, frame=None)
 
     in_threads = score()
-    monkeypatch.setattr(scoring, "usable_cores", lambda: 2)
+    monkeypatch.setattr(scoring, "spare_cores", lambda: 2)
     monkeypatch.setattr(scoring, "_LEAST_FOR_A_PROCESS", 1)
     monkeypatch.setattr(scoring, "_MASKS_IN_A_CALL", 2)
     assert score() == in_threads

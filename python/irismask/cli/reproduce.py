@@ -11,7 +11,7 @@ from irismask.cli.console import EXIT_INTERRUPTED, output, say, warn
 from irismask.errors import IrisMaskError, UsageError
 
 if TYPE_CHECKING:
-    from irismask.inference.executor import Executor
+    from irismask.parallel import Workers
     from irismask.reproduction.grid.estimate import Estimate
     from irismask.reproduction.grid.jobs import Job, Store
     from irismask.reproduction.grid.plan import Plan
@@ -122,9 +122,9 @@ def _show_plan(plan: "Plan", store: "Store") -> None:
         output.print("The FCN fetches VGG-16 from Hugging Face, unless it is cached or --weights names another start.")
 
 
-def _open_executor(plan: "Plan", workers: int | None, scheduler: str | None) -> "Executor":
+def _open_executor(plan: "Plan", workers: int | None, scheduler: str | None) -> "Workers":
     from irismask.engines import installed_engines, load_trainer
-    from irismask.inference.cluster import Cluster
+    from irismask.parallel import Cluster
     from irismask.reproduction.grid.machine import local_pool
 
     if scheduler:
@@ -134,7 +134,7 @@ def _open_executor(plan: "Plan", workers: int | None, scheduler: str | None) -> 
     return local_pool(plan.engine if plan.trainings else None, workers)
 
 
-def _estimate(jobs: "list[Job]", store: "Store", executor: "Executor", place: str) -> None:
+def _estimate(jobs: "list[Job]", store: "Store", executor: "Workers", place: str) -> None:
     from irismask.reproduction.grid.estimate import estimate
 
     found: Estimate = estimate(jobs, store, executor, place, lambda: say("Trying each method, to estimate the time."))
@@ -152,7 +152,7 @@ def _duration(seconds: float) -> str:
     )
 
 
-def _run(plan: "Plan", store: "Store", executor: "Executor", total: int) -> "Outcome":
+def _run(plan: "Plan", store: "Store", executor: "Workers", total: int) -> "Outcome":
     from irismask.reproduction.grid.running import run_plan
 
     ended: list[Job] = []

@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import AbstractContextManager, closing, nullcontext
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,7 +12,6 @@ from irismask.cli import options
 from irismask.cli.console import meter, say, warn
 from irismask.errors import UsageError
 from irismask.inference.defaults import DEFAULT_MODEL, NONE
-from irismask.inference.executor import Executor
 
 
 class Recogniser(str, Enum):
@@ -75,10 +74,10 @@ def segment(
     raise typer.Exit(1 if statuses[UNREADABLE] else 0)
 
 
-def _connected(scheduler: str | None) -> AbstractContextManager[Executor | None]:
+def _connected(scheduler: str | None) -> AbstractContextManager[Any]:
     if not scheduler:
         return nullcontext()
-    from irismask.inference.cluster import Cluster
+    from irismask.parallel import Cluster
 
     return closing(Cluster(scheduler, say))
 

@@ -20,8 +20,8 @@ from irismask.data.images import natural_key, read_image
 from irismask.data.manifests import Side, is_list, locate, read_rows, relative_name
 from irismask.data.masks import looks_inverted, read_mask
 from irismask.data.text import as_on_disk, read_lines
-from irismask.data.threads import map_in_threads
 from irismask.errors import IrisMaskError, UsageError
+from irismask.parallel import ordered_map
 
 TruthKind = Literal["mask", "circles", "box"]
 
@@ -181,7 +181,7 @@ def check_dataset(dataset: Dataset) -> None:
         except IrisMaskError as error:
             return str(error)
 
-    for sample, outcome in zip(dataset.samples, map_in_threads(read_mask_or_problem, dataset.samples), strict=True):
+    for sample, outcome in zip(dataset.samples, ordered_map(read_mask_or_problem, dataset.samples), strict=True):
         if isinstance(outcome, str):
             problems.append(outcome)
         else:

@@ -16,9 +16,9 @@ from irismask.caffeio.records import write_records
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size, to_record
 from irismask.data.images import content_digest
-from irismask.data.threads import map_in_threads
 from irismask.errors import IrisMaskError
 from irismask.files import digest, write_json
+from irismask.parallel import ordered_map
 
 _FORMAT_VERSION = 1
 _MARKER = "pack.json"
@@ -101,7 +101,7 @@ def _write(folder: Path, wanted: str, samples: Sequence[Sample], size: Size, see
 
     def counted_records() -> Iterator[NDArray[np.uint8]]:
         # Caffe reads an LMDB in order, so the shuffling happens here.
-        for record, colour in map_in_threads(make_record, random.Random(seed).sample(samples, len(samples))):
+        for record, colour in ordered_map(make_record, random.Random(seed).sample(samples, len(samples))):
             iris = int(np.count_nonzero(record[3]))
             totals.update(iris=iris, with_iris=int(iris > 0), with_background=int(iris < pixels), colour=int(colour))
             yield record

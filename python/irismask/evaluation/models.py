@@ -21,9 +21,9 @@ from irismask.evaluation.provenance import describe_model, place_of_run
 from irismask.evaluation.published import published_for
 from irismask.evaluation.scoring import SCORES, SUMMARY, Summary, compare, file_columns, summarise_scores, write_scores
 from irismask.files import write_json
+from irismask.inference.many import map_images
 from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
-from irismask.inference.workers import map_images
 from irismask.metrics import Confusion, ErrorRanking
 from irismask.outputs.batch import name_outputs
 from irismask.outputs.pictures import OVERLAYS, error_overlay, write_result

@@ -1,7 +1,6 @@
 """Scoring masks, whichever method made them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path, PurePath
@@ -10,16 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.cores import usable_cores
 from irismask.data.frames import Size, resize_mask
 from irismask.data.manifests import relative_name
 from irismask.data.masks import read_prediction
-from irismask.data.threads import map_in_threads
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.predictions import Match, match_predictions
 from irismask.files import write_bytes, write_csv
-from irismask.inference.executor import is_in_worker
 from irismask.metrics import Confusion, summarise
+from irismask.parallel import Processes, ordered_map, spare_cores
 
 Summary = dict[str, Any]
 SUMMARY, SCORES = "summary.json", "scores.csv"
@@ -89,22 +86,5 @@ def _score(iris_value: int | None, frame: Size | None, match: Match) -> Confusio
 
 def _score_all(score: Callable[[Match], Confusion], matches: Sequence[Match]) -> list[Confusion]:
     """Half of the work on a small mask holds the interpreter's lock, so many masks are worth processes."""
-    count = min(usable_cores(), len(matches) // _LEAST_FOR_A_PROCESS)
-    if count < 2 or is_in_worker.get():
-        return list(map_in_threads(score, matches))
-    from irismask.inference.pool import Pool
-
-    starts, scored = range(0, len(matches), _MASKS_IN_A_CALL), {}
-    with closing(Pool(count, depth=2)) as pool:
-        for start in starts:
-            pool.submit(start, partial(_score_each, score, matches[start : start + _MASKS_IN_A_CALL]))
-        for _ in starts:
-            start, reply = pool.collect()
-            if reply.error:
-                raise reply.error
-            scored[start] = reply.outcome
-    return [confusion for start in starts for confusion in scored[start]]
-
-
-def _score_each(score: Callable[[Match], Confusion], matches: Sequence[Match]) -> list[Confusion]:
-    return list(map(score, matches))
+    count = min(spare_cores(), len(matches) // _LEAST_FOR_A_PROCESS)
+    return list(ordered_map(score, matches, Processes(count, batch=_MASKS_IN_A_CALL) if count > 1 else None))

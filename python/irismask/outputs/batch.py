@@ -12,14 +12,14 @@ import numpy as np
 
 from irismask.data.images import encode, find_images, read_image
 from irismask.errors import IrisMaskError, UsageError
-from irismask.inference.executor import Executor
+from irismask.inference.many import map_images
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
-from irismask.inference.workers import map_images
 from irismask.outputs.exports import export
 from irismask.outputs.folder import RESULTS, OutputFolder, Task
 from irismask.outputs.pictures import MASKS, OVERLAYS, UNROLLED, UNROLLED_MASKS, pictures_of
 from irismask.outputs.table import CIRCLE_COLUMNS, EXPORT_COLUMN, QUALITY_COLUMNS, adding_rows
+from irismask.parallel import Cluster
 
 UNREADABLE = "unreadable"
 _NO_PUPIL = "the mask has no pupil, so it was neither unrolled nor exported"
@@ -96,7 +96,7 @@ def segment_files(
     job: Plan,
     *,
     workers: int | None = None,
-    executor: Executor | None = None,
+    executor: Cluster | None = None,
     on_row: Callable[[Row], None],
 ) -> None:
     """Add each task's files to the folder, and its row to results.csv. An unreadable file's row says why.
@@ -105,9 +105,7 @@ def segment_files(
     """
     with factory() as segmenter, job.folder.held():
         job.folder.claim(segmenter.identity, job.tasks)
-        outcomes = map_images(
-            partial(_segment_file, job.extras), job.tasks, segmenter, factory, workers=workers, executor=executor
-        )
+        outcomes = map_images(partial(_segment_file, job.extras), job.tasks, segmenter, factory, executor or workers)
         with adding_rows(job.folder.path / RESULTS, job.extras.columns) as add_row, closing(outcomes):
 
             def keep(task: Task, row: Row, files: Mapping[str, bytes]) -> None:

@@ -8,20 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
-import pytest
+import psutil
 from typer.testing import CliRunner
 
 import stand_ins
 from irismask.cli.main import app
 from irismask.data.images import read_image, write_png
 from irismask.inference import models
-from irismask.inference.cluster import Cluster
+from irismask.parallel import Cluster
 from irismask.reproduction.grid.budget import Budget
 from irismask.reproduction.grid.jobs import Store
 from irismask.reproduction.grid.plan import make_plan
 from irismask.reproduction.grid.running import run_plan
-
-psutil = pytest.importorskip("psutil")
 
 
 def test_segment_loses_and_repeats_no_image(cluster, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from os import getenv
 import pytest
 
 from irismask.errors import UsageError
-from irismask.inference.pool import Pool
+from irismask.parallel import Processes
 from irismask.reproduction.grid.budget import Budget
 from irismask.reproduction.grid.jobs import Store
 from irismask.reproduction.grid.machine import visible_gpus
@@ -72,8 +72,7 @@ def test_unknown_names_are_refused(choice, tmp_path):
 
 def test_only_workers_with_a_gpu_of_their_own_train(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3, 5,-1,6")
-    with closing(Pool(3, gpus=visible_gpus())) as pool:
-        for ticket in range(5):
-            pool.submit(ticket, partial(getenv, "CUDA_VISIBLE_DEVICES"), on_gpu=ticket < 4)
-        seen = {ticket: reply.outcome for ticket, reply in (pool.collect() for _ in range(5))}
-    assert (seen.pop(4), set(seen.values())) == ("", {"3", "5"})
+    with closing(Processes(3, gpus=visible_gpus())) as workers:
+        calls = [workers.submit(partial(getenv, "CUDA_VISIBLE_DEVICES"), on_gpu=number < 4) for number in range(5)]
+        *trainings, other = (call.result() for call in calls)
+    assert (set(trainings), other) == ({"3", "5"}, "")

@@ -4,7 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
-from collections import Counter, deque
+from collections import Counter
 
 import pytest
 from typer.testing import CliRunner
@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from irismask.cli import reproduce
 from irismask.cli.main import app
 from irismask.errors import UsageError
-from irismask.inference.executor import attempt
+from irismask.parallel import Workers
 from irismask.reproduction import report
 from irismask.training import solving
 
@@ -20,30 +20,10 @@ TINY = ["--engine", "torch", "--size", "32x32", "--narrow", "16", "--batch-size"
 BASIC = [*TINY, "--method", "basic,caht", "--protocol", "holdout", "--no-estimate"]
 
 
-class InThisProcess:
-    """Saves each test a worker's import of PyTorch."""
-
-    def __init__(self):
-        self.calls = deque()
-
-    def slots(self, on_gpu=False):
-        return 1
-
-    def submit(self, ticket, call, on_gpu=False):
-        self.calls.append((ticket, call))
-
-    def collect(self):
-        ticket, call = self.calls.popleft()
-        return ticket, attempt(call)
-
-    def close(self):
-        pass
-
-
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(reproduce, "_open_executor", lambda *_: InThisProcess())
+    monkeypatch.setattr(reproduce, "_open_executor", lambda *_: Workers(1))  # Saves a process's import of PyTorch.
 
     def invoke(*arguments, status=0):
         result = CliRunner().invoke(app, ["reproduce", "--out", "out", *map(str, arguments)], catch_exceptions=False)

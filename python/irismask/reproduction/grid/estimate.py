@@ -5,6 +5,7 @@ import platform
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -15,8 +16,8 @@ from typing import NamedTuple
 from irismask.engines import load_trainer
 from irismask.files import digest, write_json
 from irismask.inference.defaults import NONE
-from irismask.inference.executor import Executor
 from irismask.nets.recipes import YOLO
+from irismask.parallel import ClusterFailed, Workers
 from irismask.reproduction.grid.jobs import Check, Job, Scoring, Store, Training, settings_of
 from irismask.reproduction.grid.running import is_on_gpu
 from irismask.reproduction.grid.sets import spread
@@ -49,21 +50,19 @@ class Estimate(NamedTuple):
     """The methods whose trial failed, each with the reason."""
 
 
-def estimate(
-    jobs: Sequence[Job], store: Store, executor: Executor, place: str, on_trial: Callable[[], None]
-) -> Estimate:
+def estimate(jobs: Sequence[Job], store: Store, workers: Workers, place: str, on_trial: Callable[[], None]) -> Estimate:
     """`place` names the workers. Their trials are kept, so that a resumed grid starts at once."""
     timed = [job for job in jobs if not isinstance(job, Check)]
-    costs, unmeasured = _costs_of(timed, store, executor, f"{platform.node()} {place}", on_trial)
+    costs, unmeasured = _costs_of(timed, store, workers, f"{platform.node()} {place}", on_trial)
     seconds = {job: _seconds_of(job, store, costs) for job in timed if job.method in costs}
     by_method = {name: sum(each for job, each in seconds.items() if job.method == name) for name in costs}
-    on_gpus = sum(each for job, each in seconds.items() if is_on_gpu(job)) / executor.slots(on_gpu=True)
+    on_gpus = sum(each for job, each in seconds.items() if is_on_gpu(job)) / workers.slots(on_gpu=True)
     chains = (each + (seconds.get(job.upstream, 0) if job.upstream else 0) for job, each in seconds.items())
-    return Estimate(max(sum(seconds.values()) / executor.slots(), on_gpus, *chains), by_method, unmeasured)
+    return Estimate(max(sum(seconds.values()) / workers.slots(), on_gpus, *chains), by_method, unmeasured)
 
 
 def _costs_of(
-    jobs: Sequence[Training | Scoring], store: Store, executor: Executor, place: str, on_trial: Callable[[], None]
+    jobs: Sequence[Training | Scoring], store: Store, workers: Workers, place: str, on_trial: Callable[[], None]
 ) -> tuple[dict[str, Costs], dict[str, str]]:
     examples: dict[str, Training | Scoring] = {}
     for job in jobs:
@@ -74,17 +73,21 @@ def _costs_of(
     for method, job in examples.items():
         key = [place, job.division.source.name, settings_of(job) if isinstance(job, Training) else None]
         files[method] = folder / f"{method}-{digest(json.dumps(key).encode())[:12]}.json"
-    tried, unmeasured = [method for method, file in files.items() if not file.exists()], {}
-    for ticket, method in enumerate(tried):
-        executor.submit(ticket, partial(_try, examples[method], folder), on_gpu=is_on_gpu(examples[method]))
-    if tried:
+    trials: dict[str, Future[Costs]] = {}
+    if untried := [method for method, file in files.items() if not file.exists()]:
         on_trial()
-    for _ in tried:
-        ticket, reply = executor.collect()
-        if reply.error:
-            unmeasured[tried[ticket]] = str(reply.error).partition("\n")[0]
-        else:
-            write_json(files[tried[ticket]], reply.outcome)
+    for method in untried:
+        while not workers.has_room(on_gpu=is_on_gpu(examples[method])):
+            wait([trial for trial in trials.values() if not trial.done()], return_when=FIRST_COMPLETED)
+        trials[method] = workers.submit(partial(_try, examples[method], folder), on_gpu=is_on_gpu(examples[method]))
+    unmeasured = {}
+    for method, trial in trials.items():
+        try:
+            write_json(files[method], trial.result())
+        except ClusterFailed:
+            raise
+        except Exception as error:
+            unmeasured[method] = str(error).partition("\n")[0]
     costs = {method: Costs(*json.loads(file.read_bytes())) for method, file in files.items() if file.exists()}
     return costs, unmeasured
 

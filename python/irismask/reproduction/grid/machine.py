@@ -6,12 +6,12 @@ from itertools import takewhile
 
 from irismask.cores import usable_cores
 from irismask.engines import load_trainer
-from irismask.inference.pool import Pool
+from irismask.parallel import Processes
 
 _BYTES_FOR_A_TRAINING = 6 << 30
 
 
-def local_pool(engine: str | None, workers: int | None) -> Pool:
+def local_pool(engine: str | None, workers: int | None) -> Processes:
     """By default a worker for each GPU that the engine can use, or else for each core that memory allows."""
     gpus = visible_gpus() if engine else []
     if engine and gpus and not load_trainer(engine).device.is_gpu:
@@ -19,7 +19,7 @@ def local_pool(engine: str | None, workers: int | None) -> Pool:
     cores = usable_cores()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 0
     count = workers or len(gpus) or max(1, min(cores, memory // _BYTES_FOR_A_TRAINING))
-    return Pool(count, threads=max(1, cores // count), gpus=gpus)
+    return Processes(count, threads=max(1, cores // count), gpus=gpus)
 
 
 def visible_gpus() -> list[str]:

@@ -4,6 +4,7 @@ import shutil
 import traceback
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from irismask import runs
 from irismask.errors import IrisMaskError
 from irismask.files import write_bytes
-from irismask.inference.executor import Executor, WorkerDied
+from irismask.parallel import ClusterFailed, WorkerDied, Workers
 from irismask.reproduction.grid.jobs import Check, Job, Store, Training
 from irismask.reproduction.grid.plan import Plan
 from irismask.reproduction.grid.work import work
@@ -36,16 +37,12 @@ def is_on_gpu(job: Job) -> bool:
     return isinstance(job, Training) or (not isinstance(job, Check) and job.upstream is not None)
 
 
-def run_plan(plan: Plan, store: Store, executor: Executor, on_end: Callable[[Job, Failure | None], None]) -> Outcome:
-    jobs, outcome = plan.jobs, Outcome()
-    waiting = [job for job in jobs if not store.is_finished(job)]
+def run_plan(plan: Plan, store: Store, workers: Workers, on_end: Callable[[Job, Failure | None], None]) -> Outcome:
+    outcome = Outcome()
+    waiting = [job for job in plan.jobs if not store.is_finished(job)]
     unfinished, lost = set(waiting), set[Job]()
+    running: dict[Future[None], Job] = {}
     deaths: Counter[Job] = Counter()
-
-    def submit(job: Job) -> None:
-        upstream = None if isinstance(job, Check) or not job.upstream else store.place_of(job.upstream)
-        executor.submit(jobs.index(job), partial(work, job, store.place_of(job), upstream), on_gpu=is_on_gpu(job))
-
     while True:
         for job in list(waiting):
             needs = plan.needs_of(job)
@@ -53,18 +50,21 @@ def run_plan(plan: Plan, store: Store, executor: Executor, on_end: Callable[[Job
                 waiting.remove(job)
                 lost.add(job)
                 outcome.skipped.append(job)
-            elif unfinished.isdisjoint(needs):
+            elif unfinished.isdisjoint(needs) and workers.has_room(on_gpu=is_on_gpu(job)):
                 waiting.remove(job)
-                submit(job)
+                upstream = None if isinstance(job, Check) or not job.upstream else store.place_of(job.upstream)
+                running[workers.submit(partial(work, job, store.place_of(job), upstream), on_gpu=is_on_gpu(job))] = job
         _free_disk(plan, store, unfinished, lost)
-        if unfinished == lost:
+        if not running:
             return outcome
-        ticket, reply = executor.collect()
-        job = jobs[ticket]
-        deaths[job] += isinstance(reply.error, WorkerDied)
-        if isinstance(reply.error, WorkerDied) and deaths[job] < _MOST_DEATHS:
-            submit(job)
-        elif error := reply.error or _unless_seen(store, job):
+        ended = wait(running, return_when=FIRST_COMPLETED).done.pop()
+        job, error = running.pop(ended), ended.exception()
+        if isinstance(error, ClusterFailed):
+            raise error
+        deaths[job] += isinstance(error, WorkerDied)
+        if isinstance(error, WorkerDied) and deaths[job] < _MOST_DEATHS:
+            waiting.insert(0, job)
+        elif error := error or _unless_seen(store, job):
             lost.add(job)
             outcome.failures.append(_log_failure(store, job, error))
             on_end(job, outcome.failures[-1])
@@ -101,7 +101,7 @@ def _log_of(store: Store, job: Job) -> Path:
     return store.out / "logs" / f"{store.place_of(job).name}.log"
 
 
-def _log_failure(store: Store, job: Job, error: Exception) -> Failure:
+def _log_failure(store: Store, job: Job, error: BaseException) -> Failure:
     reason = str(error) if isinstance(error, IrisMaskError) else repr(error)
     if isinstance(error, WorkerDied):
         reason = f"Its worker died, and so did the next ({error}). If memory ran out, use fewer workers."

@@ -13,9 +13,9 @@ from irismask.data.images import content_digest, read_image
 from irismask.data.manifests import Side, relative_name
 from irismask.data.merging import load_merged
 from irismask.data.splits import Split, default_split, fold_split, image_split
-from irismask.data.threads import map_in_threads
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest
+from irismask.parallel import ordered_map
 
 _Item = TypeVar("_Item")
 
@@ -166,7 +166,7 @@ def _read_source(text: str, data: Path) -> Source:
         name = relative_name(sample.image, dataset.root).as_posix()
         return [name, sample.subject, sample.iris_value, *map(content_digest, sample.files)]
 
-    listing = [dataset.name, dataset.known, *map_in_threads(describe, dataset.samples)]
+    listing = [dataset.name, dataset.known, *ordered_map(describe, dataset.samples)]
     return Source(text, dataset, stamp, digest(json.dumps(listing).encode()))
 
 

@@ -4,8 +4,8 @@ import os
 import pytest
 
 from irismask.errors import UsageError
-from irismask.inference import workers
-from irismask.inference.workers import map_images
+from irismask.inference import many
+from irismask.inference.many import map_images
 from stand_ins import Shade, describe_process
 
 
@@ -29,7 +29,7 @@ def test_workers_start_only_for_a_long_job_and_a_model_that_suits_them(monkeypat
         outcomes.close()
         return here
 
-    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
+    monkeypatch.setattr(many, "spare_cores", lambda: 2)
     unsuited = Shade()
     unsuited.suits_workers = False
     assert first_are_here(Shade(), 8) == first_are_here(unsuited, 1000) == [True] * 4

@@ -1,0 +1,60 @@
+"""Working through many images with a segmenter on each core, of this machine or of a cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from irismask.inference.segmenter import Segmenter
+from irismask.parallel import Cluster, Processes, ordered_map, spare_cores
+
+_Item = TypeVar("_Item")
+_Value = TypeVar("_Value")
+
+_START_SECONDS = 0.6  # For a worker to import and load a small model.
+_LEAST_SECONDS_TIMED = 0.05
+_loaded = threading.local()
+
+
+def map_images(
+    function: Callable[[Segmenter, _Item], _Value],
+    items: Sequence[_Item],
+    segmenter: Segmenter,
+    factory: Callable[[], Segmenter],
+    workers: int | Cluster | None = None,
+) -> Generator[_Value, None, None]:
+    """Yield `function(segmenter, item)` in order. Each worker calls `factory` for a segmenter of its own.
+
+    `workers` is a cluster, or a number of processes where 1 means this one. By default, if the model suits workers,
+    the first items are timed, and the rest go to as many processes as each have work for twice their start.
+    """
+    remote = partial(_with_own_segmenter, os.urandom(16), factory, function)
+    if isinstance(workers, Cluster):
+        yield from ordered_map(remote, items, workers)
+        return
+    cores, seconds = spare_cores(), 0.0
+    for done, item in enumerate(items):
+        left, repaid = len(items) - done, 0
+        if segmenter.suits_workers and seconds >= _LEAST_SECONDS_TIMED:
+            repaid = int(seconds / (done - 1) * left / (2 * _START_SECONDS))
+        if (count := min(workers or min(repaid, cores), left)) > 1:
+            threads = 1 if segmenter.suits_workers else max(1, cores // count)
+            yield from ordered_map(remote, items[done:], Processes(count, threads=threads))
+            return
+        start = time.perf_counter()
+        value = function(segmenter, item)
+        if done:  # The first also warms the model up.
+            seconds += time.perf_counter() - start
+        yield value
+
+
+def _with_own_segmenter(job: bytes, factory: Callable[[], Segmenter], function: Callable[..., Any], item: Any) -> Any:
+    """A worker keeps it until another job comes."""
+    if getattr(_loaded, "job", None) != job:
+        if earlier := vars(_loaded).pop("segmenter", None):
+            earlier.close()
+        _loaded.job = None
+        _loaded.segmenter, _loaded.job = factory(), job
+    return function(_loaded.segmenter, item)
