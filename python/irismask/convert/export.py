@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError
 from irismask.data.frames import to_blob
 from irismask.data.rendered import render_eye
 from irismask.engines import installed_engines, load_engine
-from irismask.engines.base import Blob
+from irismask.engines.base import Floats
 from irismask.engines.onnx.messages import proto
 from irismask.engines.onnx.runtime import Session
 from irismask.engines.onnx.translation import translate
@@ -39,7 +39,7 @@ _FASTEST_FIRST = ("torch", "caffe")
 
 
 @dataclass(frozen=True)
-class Check:
+class ExportCheck:
     """The worst of the eyes."""
 
     engine: str
@@ -59,7 +59,7 @@ class Check:
 @dataclass(frozen=True)
 class Export:
     path: Path
-    check: Check | None
+    check: ExportCheck | None
     """None where no other engine is installed."""
     trained_by: str | None
     """None for a bundled model."""
@@ -135,7 +135,7 @@ def _reference_engine(trained_by: str | None) -> str | None:
     return trained_by if trained_by in others else next(iter(others), None)
 
 
-def _check(content: bytes, engine: str, run: Run, checkpoint: Checkpoint, deployment: Deployment) -> Check:
+def _check(content: bytes, engine: str, run: Run, checkpoint: Checkpoint, deployment: Deployment) -> ExportCheck:
     """Run the very bytes that will be written."""
     passes = [_inputs(deployment, eye) for eye in range(EYES)]
     with closing(load_engine(engine).open(run.folder / DEPLOY_NET, checkpoint.weights)) as net:
@@ -144,16 +144,16 @@ def _check(content: bytes, engine: str, run: Run, checkpoint: Checkpoint, deploy
     return compare(engine, found, expected, raw=run.record.settings.net == YOLO.name)
 
 
-def _inputs(deployment: Deployment, eye: int) -> Mapping[str, Blob]:
+def _inputs(deployment: Deployment, eye: int) -> Mapping[str, Floats]:
     image = to_blob(render_eye(eye).image, deployment.size)[None].astype(np.float32)
     return {IMAGE_INPUT: image, **dropout_masks(deployment.dropouts, seed=0, sample=eye)}
 
 
-def compare(engine: str, found: Sequence[Blob], expected: Sequence[Blob], *, raw: bool) -> Check:
+def compare(engine: str, found: Sequence[Floats], expected: Sequence[Floats], *, raw: bool) -> ExportCheck:
     medians, agreements = [], []
     for ours, theirs in zip(found, expected, strict=True):
         if ours.shape != theirs.shape:
-            return Check(engine, np.inf, 0)
+            return ExportCheck(engine, np.inf, 0)
         error = np.abs(ours - theirs) / np.maximum(np.abs(theirs), 1)
         agrees = error <= LARGEST_MEDIAN_ERROR
         if not raw:
@@ -161,4 +161,4 @@ def compare(engine: str, found: Sequence[Blob], expected: Sequence[Blob], *, raw
             agrees = agrees[:, -1] | ((ours[:, -1] > 0.5) == (theirs[:, -1] > 0.5))
         medians.append(np.median(error))
         agreements.append(agrees.mean())
-    return Check(engine, float(np.max(medians)), float(np.min(agreements)))
+    return ExportCheck(engine, float(np.max(medians)), float(np.min(agreements)))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from irismask.caffeio.weights import Weights
 
-Blob = NDArray[np.float32]
+Floats = NDArray[np.float32]
 Feed = Callable[[int], NDArray[np.uint8]]
 """From the number of a forward pass to its batch of records."""
 
@@ -60,7 +60,7 @@ class TrainingJob:
 
 
 class Net(Protocol):
-    def forward(self, inputs: Mapping[str, Blob]) -> Blob:
+    def forward(self, inputs: Mapping[str, Floats]) -> Floats:
         """Return the last layer's output. An input that is left out keeps its value from the call before."""
 
     def weights(self) -> Weights:

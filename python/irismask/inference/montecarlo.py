@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from irismask.engines.base import Blob, Net
+from irismask.engines.base import Floats, Net
 from irismask.runs.deploy import Dropouts
 
 IRIS_CLASS = -1
 """The last channel of a net's output."""
 
 
-def dropout_masks(dropouts: Dropouts, seed: int, sample: int) -> dict[str, Blob]:
+def dropout_masks(dropouts: Dropouts, seed: int, sample: int) -> dict[str, Floats]:
     """Drop elements at random, and scale up the rest as Caffe does in training."""
     generator = np.random.default_rng([seed, sample])
     return {
@@ -20,7 +20,9 @@ def dropout_masks(dropouts: Dropouts, seed: int, sample: int) -> dict[str, Blob]
     }
 
 
-def sample_iris(net: Net, image: Mapping[str, Blob], dropouts: Dropouts, samples: int, seed: int) -> tuple[Blob, Blob]:
+def sample_iris(
+    net: Net, image: Mapping[str, Floats], dropouts: Dropouts, samples: int, seed: int
+) -> tuple[Floats, Floats]:
     """The mean and population variance of the iris probability, taken a sample at a time to keep memory flat."""
     total = squares = np.zeros((), np.float64)
     for sample in range(samples):

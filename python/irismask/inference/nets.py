@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.frames import Size, to_blob
-from irismask.engines.base import Blob, Engine
+from irismask.engines.base import Engine, Floats
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest
 from irismask.inference.montecarlo import IRIS_CLASS, sample_iris
@@ -67,14 +67,14 @@ class NetSegmenter(Segmenter):
     def close(self) -> None:
         self._close()
 
-    def _forward(self, blob: NDArray[np.uint8]) -> Blob:
+    def _forward(self, blob: NDArray[np.uint8]) -> Floats:
         return self._net.forward(self._inputs(blob))
 
-    def _inputs(self, blob: NDArray[np.uint8]) -> dict[str, Blob]:
+    def _inputs(self, blob: NDArray[np.uint8]) -> dict[str, Floats]:
         if not self._close.alive:
             raise IrisMaskError("This segmenter is closed. Use it inside its `with` block, or load it again.")
         return {IMAGE_INPUT: blob[None].astype(np.float32)}
 
 
-def _resize(plane: Blob, size: Size) -> Blob:
+def _resize(plane: Floats, size: Size) -> Floats:
     return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_LINEAR), np.float32)

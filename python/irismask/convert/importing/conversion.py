@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from irismask.caffeio.caffe_pb2 import PoolingParameter
 from irismask.caffeio.fork_pb2 import LRN, Layer, Window
 from irismask.caffeio.weights import Weights
-from irismask.convert.importing.structure import Source, Structure, require
+from irismask.convert.importing.structure import ImageInput, Structure, require
 from irismask.data.frames import Size
 from irismask.errors import IrisMaskError, UsageError
 from irismask.nets import segnet_layers
@@ -53,7 +53,7 @@ class Conversion:
         self.net.softmax(x)
         self._check_names()
 
-    def _input(self, source: Source, size: Size) -> Blob:
+    def _input(self, source: ImageInput, size: Size) -> Blob:
         x = self.net.input(Blob(IMAGE_INPUT, 3, size.height, size.width))
         scale, mean = source.transform.scale, source.transform.mean_value
         if source.channels == 3 and scale == 1 and not any(mean):

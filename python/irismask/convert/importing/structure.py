@@ -17,7 +17,7 @@ _TAILS = ("Softmax", "SoftmaxWithLoss", "Accuracy", "ArgMax", "Silence")
 
 
 @dataclass(frozen=True)
-class Source:
+class ImageInput:
     """The image that the net takes."""
 
     top: str
@@ -29,7 +29,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Structure:
-    source: Source
+    source: ImageInput
     chain: list[Layer]
     is_for_training: bool
 
@@ -81,7 +81,7 @@ def _chain(layers: Sequence[Layer], top: str) -> list[Layer]:
     return chain
 
 
-def _source(net: Net, path: Path) -> Source:
+def _source(net: Net, path: Path) -> ImageInput:
     if net.input:
         shape = net.input_shape[0].dim if net.input_shape else net.input_dim[:4]
         return _shaped_source(net.input[0], shape, path)
@@ -97,13 +97,13 @@ def _source(net: Net, path: Path) -> Source:
         require(not getattr(transform, name), layer, f"the `{name}` of its transform_param is not reproduced.")
     require(len(transform.mean_value) in (0, 1, channels), layer, "give `mean_value` once, or once for each channel.")
     size = _size(settings.new_width, settings.new_height)
-    return Source(layer.top[0], channels, size, transform, bool(settings.crop_width or settings.crop_height))
+    return ImageInput(layer.top[0], channels, size, transform, bool(settings.crop_width or settings.crop_height))
 
 
-def _shaped_source(top: str, shape: Sequence[int], path: Path) -> Source:
+def _shaped_source(top: str, shape: Sequence[int], path: Path) -> ImageInput:
     if len(shape) != 4 or shape[1] not in (1, 3):
         raise IrisMaskError(f"{path}: the input has the shape {list(shape)}, and must be N×3×H×W or N×1×H×W.")
-    return Source(top, shape[1], _size(shape[3], shape[2]), Transform())
+    return ImageInput(top, shape[1], _size(shape[3], shape[2]), Transform())
 
 
 def _size(width: int, height: int) -> Size | None:

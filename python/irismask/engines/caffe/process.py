@@ -13,7 +13,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from irismask.engines.base import Blob
+from irismask.engines.base import Floats
 from irismask.engines.caffe import worker
 from irismask.engines.caffe.failures import explain_failure
 from irismask.errors import IrisMaskError
@@ -70,7 +70,7 @@ class WorkerProcess:
             with suppress(OSError):
                 Path(f"/proc/{self._process.pid}/oom_score_adj").write_text("1000")
 
-    def ask(self, command: str, arrays: Iterable[tuple[str, NDArray[Any]]] = ()) -> list[tuple[str, Blob]]:
+    def ask(self, command: str, arrays: Iterable[tuple[str, NDArray[Any]]] = ()) -> list[tuple[str, Floats]]:
         assert self._process.stdin and self._process.stdout
         try:
             worker.send(self._process.stdin, command, arrays)

@@ -9,7 +9,7 @@ import numpy as np
 
 from irismask.caffeio.prototxt import read_solver
 from irismask.caffeio.weights import Weights, check_weights, read_solver_state
-from irismask.engines.base import Blob, Feed, TrainingJob
+from irismask.engines.base import Feed, Floats, TrainingJob
 from irismask.engines.caffe.process import WorkerProcess
 from irismask.engines.loop import run_steps, state_path
 
@@ -25,7 +25,7 @@ class PycaffeNet:
             self.close()
             raise
 
-    def forward(self, inputs: Mapping[str, Blob]) -> Blob:
+    def forward(self, inputs: Mapping[str, Floats]) -> Floats:
         return self._worker.ask("forward", inputs.items())[0][1]
 
     def weights(self) -> Weights:

@@ -7,9 +7,9 @@ import numpy as np
 
 from irismask.caffeio.weights import Weights
 from irismask.engines import ONNX_ONLY_PREDICTS
-from irismask.engines.base import Blob, Device, TrainingJob
+from irismask.engines.base import Device, Floats, TrainingJob
 from irismask.engines.onnx import runtime
-from irismask.engines.onnx.graph import Graph
+from irismask.engines.onnx.graph import OnnxGraph
 from irismask.engines.onnx.translation import translate
 from irismask.errors import IrisMaskError, UsageError
 
@@ -32,13 +32,13 @@ class OnnxEngine:
 
 
 class OnnxNet:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: OnnxGraph) -> None:
         model, self._large_weights = graph.model_and_large_weights()
         self._session: runtime.Session | None = runtime.Session(model.SerializeToString())
         # Caffe's inputs hold zeros until they are set.
         self._inputs = {x.name: np.zeros(x.shape, np.float32) for x in graph.inputs}
 
-    def forward(self, inputs: Mapping[str, Blob]) -> Blob:
+    def forward(self, inputs: Mapping[str, Floats]) -> Floats:
         if self._session is None:
             raise IrisMaskError("This net is closed. Open it again.")
         # A new dictionary for each pass, so that threads which give every input can share the net.
@@ -51,7 +51,7 @@ class OnnxNet:
     def close(self) -> None:
         self._session, self._large_weights = None, {}
 
-    def _checked(self, name: str, array: Blob) -> Blob:
+    def _checked(self, name: str, array: Floats) -> Floats:
         """A copy, since the caller may change the array before a pass that leaves it out."""
         if name not in self._inputs:
             raise IrisMaskError(f"The net has no input `{name}`. Its inputs are {', '.join(self._inputs)}.")

@@ -29,7 +29,7 @@ ABSENT = Tensor("", ())
 """Stands for an optional input that is left out."""
 
 
-class Graph:
+class OnnxGraph:
     def __init__(self, name: str) -> None:
         self.name = name
         self.scope = ""

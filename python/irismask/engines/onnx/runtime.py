@@ -7,7 +7,7 @@ from typing import Any
 import onnxruntime  # type: ignore[import-untyped]
 
 from irismask.cores import usable_cores
-from irismask.engines.base import Blob
+from irismask.engines.base import Floats
 from irismask.errors import IrisMaskError
 
 VERSION: str = onnxruntime.__version__
@@ -35,8 +35,8 @@ class Session:
         options.enable_mem_pattern = False
         self._session = _open(model, options)
 
-    def run(self, inputs: Mapping[str, Blob]) -> Blob:
-        output: Blob = self._session.run(None, inputs)[0]
+    def run(self, inputs: Mapping[str, Floats]) -> Floats:
+        output: Floats = self._session.run(None, inputs)[0]
         return output
 
 

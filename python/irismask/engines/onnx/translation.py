@@ -9,17 +9,17 @@ from irismask.caffeio.prototxt import is_in_phase, read_net
 from irismask.caffeio.weights import Weights, check_weights
 from irismask.engines.checks import require
 from irismask.engines.onnx.enlargements import join_enlargements
-from irismask.engines.onnx.graph import Graph, Shape, Tensor
+from irismask.engines.onnx.graph import OnnxGraph, Shape, Tensor
 from irismask.engines.onnx.layers import LAYER_TYPES
 from irismask.engines.onnx.layers.step import Step
 from irismask.errors import IrisMaskError
 
 
-def translate(deploy: Path, weights: Weights) -> Graph:
+def translate(deploy: Path, weights: Weights) -> OnnxGraph:
     net = _read(deploy)
     layers = _included_layers(net)
     require(layers and layers[-1].top, "The net's last layer must have a top.")
-    graph = Graph(net.name or deploy.stem)
+    graph = OnnxGraph(net.name or deploy.stem)
     tops: dict[str, Tensor] = {}
     blob_shapes: dict[str, tuple[Shape, ...]] = {}
     for layer in join_enlargements(layers):

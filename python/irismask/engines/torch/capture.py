@@ -9,10 +9,10 @@ from irismask.engines.torch.solvers import Batch
 
 _WARM_UP_STEPS = 3
 
-Step = Callable[[Sequence[Batch], Tensor], Tensor]
+TrainingStep = Callable[[Sequence[Batch], Tensor], Tensor]
 
 
-def uncaptured(step: Step, device: torch.device) -> Step:
+def uncaptured(step: TrainingStep, device: torch.device) -> TrainingStep:
     """For a net with a Python layer, whose work on the CPU no CUDA graph can hold."""
     return lambda batches, rate: step(_moved(batches, device), rate.to(device))
 
@@ -24,7 +24,7 @@ def _moved(batches: Sequence[Batch], device: torch.device) -> list[Batch]:
 class CapturedStep:
     """The first steps run as usual, while cuDNN chooses its algorithms. They are real steps, so none is undone."""
 
-    def __init__(self, step: Step, device: torch.device) -> None:
+    def __init__(self, step: TrainingStep, device: torch.device) -> None:
         self._eager_step, self._device = step, device
         self._rate = torch.zeros(0, device=device)
         self._loss = torch.zeros((), device=device)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from irismask.caffeio.weights import Weights
-from irismask.engines.base import Blob
+from irismask.engines.base import Floats
 from irismask.engines.torch.device import true_float32
 from irismask.engines.torch.graph import Graph, Value
 from irismask.engines.torch.program import run_nodes
@@ -31,7 +31,7 @@ class TorchNet:
             # These may stay as they are while the node must run again: the prefix that Monte Carlo samples share.
             self._keep.update(value for value in node.inputs if feeds[value] != reaching)
 
-    def forward(self, inputs: Mapping[str, Blob]) -> Blob:
+    def forward(self, inputs: Mapping[str, Floats]) -> Floats:
         changed = dict(self._checked(name, array) for name, array in inputs.items())
         changed.update((value, next(stream)) for value, stream in self._streams.items())
         self._values.update((value, tensor.to(self._device)) for value, tensor in changed.items())
@@ -54,7 +54,7 @@ class TorchNet:
             stream.close()
         self._values.clear()
 
-    def _checked(self, name: str, array: Blob) -> tuple[Value, Tensor]:
+    def _checked(self, name: str, array: Floats) -> tuple[Value, Tensor]:
         if name not in self._inputs:
             raise IrisMaskError(f"The net has no input `{name}`. Its inputs are {', '.join(self._inputs)}.")
         value = self._inputs[name]

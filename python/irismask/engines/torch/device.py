@@ -7,7 +7,7 @@ import torch
 
 from irismask.engines.torch.graph import Graph, Node, Value
 from irismask.engines.torch.kernels.products import fastest_products
-from irismask.engines.torch.layers.operation import Run
+from irismask.engines.torch.layers.operation import Forward
 from irismask.errors import IrisMaskError, UsageError
 
 
@@ -53,7 +53,7 @@ def _passes_on_indices(node: Node, indices: set[Value]) -> bool:
     return not indices.isdisjoint(node.inputs[:1] if node.layer.type in ("Crop", "Enlarging") else node.inputs)
 
 
-def _in_bfloat16(run: Run, device: torch.device) -> Run:
+def _in_bfloat16(run: Forward, device: torch.device) -> Forward:
     # A CUDA graph cannot capture autocast's cache of converted weights.
-    mixed: Run = torch.autocast(device.type, torch.bfloat16, cache_enabled=False)(run)
+    mixed: Forward = torch.autocast(device.type, torch.bfloat16, cache_enabled=False)(run)
     return mixed

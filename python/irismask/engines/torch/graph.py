@@ -8,7 +8,7 @@ from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import LayerParameter, ParamSpec
 from irismask.caffeio.weights import Weights, check_weights
-from irismask.engines.torch.layers.operation import Run, Shape, Stream
+from irismask.engines.torch.layers.operation import Forward, Shape, Stream
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +20,13 @@ class Value:
 @dataclass(eq=False)
 class Node:
     layer: LayerParameter
-    run: Run
+    run: Forward
     inputs: list[Value]
     outputs: list[Value]
     """What `run` returns beyond these is dropped."""
 
     @classmethod
-    def derived(cls, kind: str, name: str, run: Run, inputs: Sequence[Value], outputs: Sequence[Value]) -> "Node":
+    def derived(cls, kind: str, name: str, run: Forward, inputs: Sequence[Value], outputs: Sequence[Value]) -> "Node":
         """A node that no prototxt holds."""
         return cls(LayerParameter(name=name, type=kind), run, list(inputs), list(outputs))
 
@@ -69,7 +69,7 @@ class Graph:
         readers = [other for other in self.nodes for value in other.inputs if value is node.outputs[0]]
         return readers[0] if len(readers) == 1 and node.outputs[0] not in self.results else None
 
-    def fuse(self, chain: Sequence[Node], kind: str, run: Run) -> Node:
+    def fuse(self, chain: Sequence[Node], kind: str, run: Forward) -> Node:
         """Put one node in the place of a chain of sole readers."""
         fused = Node.derived(kind, chain[0].layer.name, run, chain[0].inputs, chain[-1].outputs)
         self.nodes = [fused if node is chain[-1] else node for node in self.nodes if node not in chain[:-1]]

@@ -8,7 +8,7 @@ from irismask.caffeio.weights import read_weights
 from irismask.engines.base import TrainingJob
 from irismask.engines.loop import run_steps, state_path
 from irismask.engines.torch.alternation import Alternation
-from irismask.engines.torch.capture import CapturedStep, Step, uncaptured
+from irismask.engines.torch.capture import CapturedStep, TrainingStep, uncaptured
 from irismask.engines.torch.device import true_float32
 from irismask.engines.torch.feeding import feed_data_layer, prefetched, step_batches
 from irismask.engines.torch.snapshots import restore_snapshot, write_snapshot
@@ -29,7 +29,7 @@ def train(job: TrainingJob, solver: Solver, adversary: Solver | None, device: to
     with ExitStack() as stack:
         stack.enter_context(true_float32(device))
         batches = stack.enter_context(closing(step_batches(graph, start, solver.settings.iter_size)))
-        step: Step = stepper.step
+        step: TrainingStep = stepper.step
         if device.type == "cuda":
             batches = stack.enter_context(closing(prefetched(batches)))
             has_python_layer = any(node.layer.type == "Python" for node in graph.nodes)

@@ -10,7 +10,7 @@ from irismask.engines.onnx.layers.step import Step
 _NONE, _ONE, _SOME = range(1), range(1, 2), range(1, 1000)
 
 
-class LayerType(NamedTuple):
+class Translator(NamedTuple):
     translate: Callable[[Step], list[Tensor]]
     """Adds the layer's nodes and returns its tops. It implements every field that the schema gives the layer."""
     bottoms: range = _ONE
@@ -18,29 +18,29 @@ class LayerType(NamedTuple):
 
 
 LAYER_TYPES = {
-    "Input": LayerType(shapes.input_, _NONE, _SOME),
-    "Slice": LayerType(shapes.slice_, tops=_SOME),
-    "Concat": LayerType(shapes.concat, _SOME),
-    "Reshape": LayerType(shapes.reshape),
-    "Tile": LayerType(shapes.tile),
-    "Crop": LayerType(shapes.crop, range(2, 3)),
-    "Split": LayerType(shapes.split, tops=_SOME),
-    "Silence": LayerType(shapes.split, _SOME, _NONE),
-    "Eltwise": LayerType(elementwise.eltwise, _SOME[1:]),
-    "Power": LayerType(elementwise.power),
-    "AbsVal": LayerType(elementwise.plain("Abs")),
-    "Sigmoid": LayerType(elementwise.plain("Sigmoid")),
-    "TanH": LayerType(elementwise.plain("Tanh")),
-    "Threshold": LayerType(elementwise.threshold),
-    "ReLU": LayerType(elementwise.relu),
-    "Dropout": LayerType(elementwise.dropout),
-    "Convolution": LayerType(windows.convolution),
-    "Deconvolution": LayerType(windows.convolution),
-    "Pooling": LayerType(windows.pooling, tops=range(1, 3)),
-    "LRN": LayerType(normalisation.lrn),
-    "MVN": LayerType(normalisation.mvn),
-    "BatchNorm": LayerType(normalisation.batch_norm),
-    "Scale": LayerType(normalisation.scale, range(1, 3)),
-    "Softmax": LayerType(normalisation.softmax),
-    shapes.ENLARGE: LayerType(shapes.enlarge),
+    "Input": Translator(shapes.input_, _NONE, _SOME),
+    "Slice": Translator(shapes.slice_, tops=_SOME),
+    "Concat": Translator(shapes.concat, _SOME),
+    "Reshape": Translator(shapes.reshape),
+    "Tile": Translator(shapes.tile),
+    "Crop": Translator(shapes.crop, range(2, 3)),
+    "Split": Translator(shapes.split, tops=_SOME),
+    "Silence": Translator(shapes.split, _SOME, _NONE),
+    "Eltwise": Translator(elementwise.eltwise, _SOME[1:]),
+    "Power": Translator(elementwise.power),
+    "AbsVal": Translator(elementwise.plain("Abs")),
+    "Sigmoid": Translator(elementwise.plain("Sigmoid")),
+    "TanH": Translator(elementwise.plain("Tanh")),
+    "Threshold": Translator(elementwise.threshold),
+    "ReLU": Translator(elementwise.relu),
+    "Dropout": Translator(elementwise.dropout),
+    "Convolution": Translator(windows.convolution),
+    "Deconvolution": Translator(windows.convolution),
+    "Pooling": Translator(windows.pooling, tops=range(1, 3)),
+    "LRN": Translator(normalisation.lrn),
+    "MVN": Translator(normalisation.mvn),
+    "BatchNorm": Translator(normalisation.batch_norm),
+    "Scale": Translator(normalisation.scale, range(1, 3)),
+    "Softmax": Translator(normalisation.softmax),
+    shapes.ENLARGE: Translator(shapes.enlarge),
 }

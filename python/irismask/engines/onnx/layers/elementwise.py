@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from irismask.engines.checks import require
-from irismask.engines.onnx.graph import FLOAT, Graph, Tensor
+from irismask.engines.onnx.graph import FLOAT, OnnxGraph, Tensor
 from irismask.engines.onnx.layers.step import Step
 
 
@@ -45,5 +45,5 @@ def dropout(step: Step) -> list[Tensor]:
     return [step.x]
 
 
-def _unless(neutral: float, graph: Graph, operator: str, x: Tensor, operand: float) -> Tensor:
+def _unless(neutral: float, graph: OnnxGraph, operator: str, x: Tensor, operand: float) -> Tensor:
     return x if operand == neutral else graph.apply(operator, x, graph.floats(operand))

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 from irismask.caffeio.caffe_pb2 import TRAIN, LayerParameter
 from irismask.caffeio.weights import Weights, check_weights
-from irismask.engines.base import Blob
+from irismask.engines.base import Floats
 from irismask.engines.checks import require
-from irismask.engines.onnx.graph import Attribute, Graph, Shape, Tensor
+from irismask.engines.onnx.graph import Attribute, OnnxGraph, Shape, Tensor
 
 
 @dataclass
 class Step:
     layer: LayerParameter
     bottoms: list[Tensor]
-    graph: Graph
+    graph: OnnxGraph
     weights: Weights
     blob_shapes: tuple[Shape, ...] = ()
 
@@ -36,7 +36,7 @@ class Step:
         require(-rank <= axis < rank, f"its bottom, of shape {self.x.shape}, has no axis {axis}.")
         return axis % rank
 
-    def blobs(self, *shapes: Shape) -> list[Blob]:
+    def blobs(self, *shapes: Shape) -> list[Floats]:
         """The layer's weights, which must have these shapes."""
         name, self.blob_shapes = self.layer.name, shapes
         found = self.weights.get(name, [])

@@ -14,13 +14,13 @@ from irismask.engines.checks import require
 from irismask.engines.torch.fillers import find_filler
 
 Shape = tuple[int, ...]
-Run = Callable[..., Tensor | Sequence[Tensor]]
+Forward = Callable[..., Tensor | Sequence[Tensor]]
 Stream = Callable[[int], Generator[Tensor, None, None]]
 """Yields one tensor for each forward pass, from the given pass on."""
 
 
 @dataclass(frozen=True)
-class Feed:
+class FedTensor:
     """A tensor from outside the graph, which so holds no reading and no chance. Without a stream, it is an input."""
 
     shape: Shape
@@ -31,9 +31,9 @@ class Feed:
 class Operation:
     """`run` takes the bottoms and then the feeds, and returns the tops. It changes none of its arguments."""
 
-    run: Run
+    run: Forward
     tops: Sequence[Shape]
-    feeds: Sequence[Feed] = ()
+    feeds: Sequence[FedTensor] = ()
     last_pass_only: Sequence[Tensor] = ()
     """Blobs whose gradient Caffe overwrites in each of a step's `iter_size` passes, instead of adding to it."""
 
@@ -63,9 +63,9 @@ class Setup:
         """A generator that depends only on the run's seed, the layer's place in the net and `key`."""
         return torch.Generator().manual_seed(int(np.random.SeedSequence([*self.seed, *key]).generate_state(1)[0]))
 
-    def noise(self, shape: Shape, draw: Callable[[Shape, torch.Generator], Tensor], top: int = 0) -> Feed:
+    def noise(self, shape: Shape, draw: Callable[[Shape, torch.Generator], Tensor], top: int = 0) -> FedTensor:
         """Seeded by the number of the pass, so that a resumed run draws what an unbroken one would."""
-        return Feed(shape, lambda start: (draw(shape, self.random(top, number)) for number in count(start)))
+        return FedTensor(shape, lambda start: (draw(shape, self.random(top, number)) for number in count(start)))
 
     def axis(self, axis: int) -> int:
         """An axis of the first bottom, counted from the front."""

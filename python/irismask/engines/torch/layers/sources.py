@@ -12,12 +12,12 @@ from irismask.caffeio.caffe_pb2 import BlobShape, FillerParameter
 from irismask.caffeio.records import read_records
 from irismask.engines.checks import require
 from irismask.engines.torch.fillers import find_filler
-from irismask.engines.torch.layers.operation import Feed, Operation, Setup, Shape
+from irismask.engines.torch.layers.operation import FedTensor, Operation, Setup, Shape
 
 
 def input_(setup: Setup) -> Operation:
     shapes = _top_shapes(setup, list(setup.layer.input_param.shape))
-    return Operation(lambda *inputs: inputs, shapes, [Feed(shape) for shape in shapes])
+    return Operation(lambda *inputs: inputs, shapes, [FedTensor(shape) for shape in shapes])
 
 
 def data(setup: Setup) -> Operation:
@@ -39,7 +39,7 @@ def data(setup: Setup) -> Operation:
                 yield torch.from_numpy(np.stack(batch))
 
     shape = (size, *first.shape)
-    return Operation(lambda batch: (batch - mean) * transform.scale, [shape], [Feed(shape, batches)])
+    return Operation(lambda batch: (batch - mean) * transform.scale, [shape], [FedTensor(shape, batches)])
 
 
 def dummy_data(setup: Setup) -> Operation:
