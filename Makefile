@@ -39,13 +39,16 @@ WANTS_TORCH = $(filter torch,$(or $(ENGINE),$(IRISMASK_ENGINE)))
 ENGINE_SETUP = $(if $(WANTS_TORCH),$(VENV)/.torch,setup)
 
 quote = '$(subst ','\'',$1)'
-option = $(if $2,--$1 $(call quote,$2))
-RUN_OPTIONS = $(strip $(call quote,$(NET)) $(call quote,$(DATASET)) $(call option,data,$(DATA)) $(call option,out,$(OUT)) \
-	$(call option,size,$(SIZE)) $(call option,iterations,$(ITER)) $(call option,split,$(SPLIT)) \
-	$(call option,fold,$(FOLD)) $(call option,iris-value,$(IRIS_VALUE)) $(call option,seed,$(SEED)) \
-	$(call option,protocol,$(PROTOCOL)))
-WHICH_RUN = $(if $(OUT),$(call quote,$(OUT)),$(call option,net,$(NET)) $(call option,dataset,$(DATASET)) $(call option,fold,$(FOLD)) \
-	$(call option,protocol,$(PROTOCOL)) $(call option,split,$(SPLIT)) $(call option,iris-value,$(IRIS_VALUE)))
+# What was typed is text: make expands no $ in it, here or when passing it on to the environment.
+unexport NET DATASET DATA OUT SPLIT METHODS DATASETS ARGS
+text = $(call quote,$(value $1))
+option = $(if $(value $2),--$1 $(call text,$2))
+RUN_OPTIONS = $(call text,NET) $(call text,DATASET) $(call option,data,DATA) $(call option,out,OUT) \
+	$(call option,size,SIZE) $(call option,iterations,ITER) $(call option,split,SPLIT) \
+	$(call option,fold,FOLD) $(call option,iris-value,IRIS_VALUE) $(call option,seed,SEED) \
+	$(call option,protocol,PROTOCOL)
+WHICH_RUN = $(if $(value OUT),$(call text,OUT),$(call option,net,NET) $(call option,dataset,DATASET) $(call option,fold,FOLD) \
+	$(call option,protocol,PROTOCOL) $(call option,split,SPLIT) $(call option,iris-value,IRIS_VALUE))
 
 .PHONY: help demo test setup train evaluate prepare reproduce bench lite results prototxt proto
 .NOTPARALLEL:
@@ -55,7 +58,7 @@ help:
 
 demo: $(ENGINE_SETUP) ## Train, evaluate and segment on rendered eyes
 	$(BIN)/python tools/render_eyes.py runs/demo-eyes
-	$(IRISMASK) train basic runs/demo-eyes --size 96x72 --iterations 600 --out runs/demo $(call option,engine,$(ENGINE))
+	$(IRISMASK) train basic runs/demo-eyes --size 96x72 --iterations 600 --out runs/demo $(call option,engine,ENGINE)
 	$(IRISMASK) evaluate runs/demo
 	$(IRISMASK) segment runs/demo-eyes/images --model runs/demo -o runs/demo/segmented
 
@@ -63,39 +66,39 @@ test: setup $(VENV)/.torch $(VENV)/.dev ## Lint, type-check and test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(value ARGS)
 
 setup: $(VENV)/.irismask ## Only set up: .venv, and Caffe
 	@caffe=$$($(IRISMASK) setup-caffe) && { [ "$$caffe" -ef $(BIN)/caffe ] || ln -sf "$$caffe" $(BIN)/caffe; }
 
 train: $(ENGINE_SETUP) ## Train or resume: NET= DATASET= DATA= ENGINE= ITER= SIZE= OUT=
-	@$(IRISMASK) train $(RUN_OPTIONS) $(call option,engine,$(ENGINE)) $(ARGS)
+	@$(IRISMASK) train $(RUN_OPTIONS) $(call option,engine,ENGINE) $(value ARGS)
 
 evaluate: $(if $(ENGINE),$(ENGINE_SETUP),$(VENV)/.irismask) ## Score a run: NET= DATASET=, or OUT=
-	@$(IRISMASK) evaluate $(WHICH_RUN) $(call option,data,$(DATA)) $(call option,engine,$(ENGINE)) $(ARGS)
+	@$(IRISMASK) evaluate $(WHICH_RUN) $(call option,data,DATA) $(call option,engine,ENGINE) $(value ARGS)
 
 prepare: $(ENGINE_SETUP) ## Write the LMDB, nets and solver, and print the `caffe train` line
-	@$(IRISMASK) prepare $(RUN_OPTIONS) $(ARGS)
+	@$(IRISMASK) prepare $(RUN_OPTIONS) $(value ARGS)
 
 # NET and DATASET have defaults for the other targets, so here they count only when they are typed.
-typed = $(if $(filter command line,$(origin $1)),$($1))
+either = $(if $(value $1),$1,$(if $(filter command line,$(origin $2)),$2))
 reproduce: $(ENGINE_SETUP) $(if $(SCHEDULER),$(VENV)/.cluster) ## Both papers' experiments, and a report: DATA= METHODS= DATASETS= PROTOCOLS= SHARE= DRY_RUN=1
-	@$(IRISMASK) reproduce $(strip $(call option,data,$(DATA)) $(call option,out,$(OUT)) $(call option,engine,$(ENGINE)) \
-		$(call option,method,$(or $(METHODS),$(call typed,NET))) $(call option,dataset,$(or $(DATASETS),$(call typed,DATASET))) \
-		$(call option,protocol,$(or $(PROTOCOLS),$(PROTOCOL))) $(call option,share,$(SHARE)) $(call option,iterations,$(ITER)) \
-		$(call option,size,$(SIZE)) $(call option,narrow,$(NARROW)) $(call option,batch-size,$(BATCH)) \
-		$(call option,seed,$(SEED)) $(call option,workers,$(WORKERS)) $(call option,scheduler,$(SCHEDULER)) \
-		$(if $(filter-out 0,$(DRY_RUN)),--dry-run)) $(ARGS)
+	@$(IRISMASK) reproduce $(call option,data,DATA) $(call option,out,OUT) $(call option,engine,ENGINE) \
+		$(call option,method,$(call either,METHODS,NET)) $(call option,dataset,$(call either,DATASETS,DATASET)) \
+		$(call option,protocol,$(call either,PROTOCOLS,PROTOCOL)) $(call option,share,SHARE) $(call option,iterations,ITER) \
+		$(call option,size,SIZE) $(call option,narrow,NARROW) $(call option,batch-size,BATCH) \
+		$(call option,seed,SEED) $(call option,workers,WORKERS) $(call option,scheduler,SCHEDULER) \
+		$(if $(filter-out 0,$(DRY_RUN)),--dry-run) $(value ARGS)
 
 bench: setup $(VENV)/.torch ## Time the engines, the models and the commands: SIZE=
-	$(BIN)/python tools/bench.py $(call option,size,$(SIZE)) $(ARGS)
+	$(BIN)/python tools/bench.py $(call option,size,SIZE) $(value ARGS)
 
 lite: $(VENV)/.torch ## Train the bundled lite again, and bundle it: DATA=
-	@$(IRISMASK) train lite casiai3+iitd1+oz+oz_rendered --engine torch --mixed-precision --out runs/lite $(call option,data,$(DATA))
+	@$(IRISMASK) train lite casiai3+iitd1+oz+oz_rendered --engine torch --mixed-precision --out runs/lite $(call option,data,DATA)
 	$(BIN)/python tools/bundle.py runs/lite
 
 results: $(VENV)/.irismask ## Generate docs/results.md again from results/
-	$(BIN)/python tools/write_results.py $(ARGS)
+	$(BIN)/python tools/write_results.py $(value ARGS)
 
 prototxt: $(VENV)/.irismask ## Generate prototxt/ and solvers/ again
 	$(BIN)/python tools/write_prototxt.py

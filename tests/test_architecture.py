@@ -20,7 +20,9 @@ LAYERS = [
     "parallel",
     "files",
     "cores",
+    "options",
     "errors",
+    "__version__",
 ]
 
 

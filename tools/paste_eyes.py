@@ -21,7 +21,7 @@ def main(
     step: Annotated[int, typer.Option(min=1, help="Take one image in this many.")] = 1,
 ) -> None:
     """Write images, masks and a manifest that keeps the dataset's subjects and split."""
-    split = Selection(dataset=dataset, data=data).load()[1]
+    split = Selection(dataset=dataset, data=data).load()
     write_pasted_dataset(out, {"train": split.train[::step], "test": split.test[::step]}, Size.parse(size))
     say(f"{out} is ready for `irismask train`.")
 

@@ -1,30 +1,50 @@
 """Iris segmentation with Caffe nets.
 
 result = irismask.segment("eye.png")
-segmenter = irismask.load("runs/basic-casia4i", engine="torch")
+run = irismask.train("basic", "casia4i", engine="torch")
+summary = irismask.evaluate(run)
 """
 
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from irismask.errors import IrisMaskError
+from irismask.errors import IrisMaskError, TrainingInterrupted
 
 if TYPE_CHECKING:
-    from irismask.inference.models import load
-    from irismask.inference.result import Result
-    from irismask.inference.segmenter import ImageSource, Segmenter
+    from irismask.inference.models import load as load
+    from irismask.inference.result import Result as Result
+    from irismask.inference.segmenter import ImageSource
+    from irismask.inference.segmenter import Segmenter as Segmenter
+    from irismask.training.api import TrainingResult as TrainingResult
+    from irismask.training.api import finetune as finetune
+    from irismask.training.api import train as train
+    from irismask.training.listener import TrainingListener as TrainingListener
 
-__all__ = ["IrisMaskError", "Result", "Segmenter", "load", "segment"]
+__version__ = "0.3.0"
 
 # Imported on first use, so that the command line starts without numpy and OpenCV.
-_HOMES = {"load": "models", "Result": "result", "Segmenter": "segmenter"}
+_HOMES = {
+    "load": "inference.models",
+    "Result": "inference.result",
+    "Segmenter": "inference.segmenter",
+    "finetune": "training.api",
+    "train": "training.api",
+    "TrainingListener": "training.listener",
+    "TrainingResult": "training.api",
+}
+__all__ = ["IrisMaskError", "TrainingInterrupted", "segment"]
+__all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'irismask' has no attribute {name!r}")
-    return getattr(import_module(f"irismask.inference.{_HOMES[name]}"), name)
+    return getattr(import_module(f"irismask.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
 
 
 def segment(image: "ImageSource") -> "Result":

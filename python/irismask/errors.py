@@ -7,3 +7,7 @@ class IrisMaskError(Exception):
 
 class UsageError(IrisMaskError):
     """The request is wrong in itself: an unknown name, an impossible size, a path that is not there."""
+
+
+class TrainingInterrupted(KeyboardInterrupt):
+    """A training saved a snapshot and stopped, after Ctrl-C or a request to end. The same call resumes it."""

@@ -11,7 +11,7 @@ from scipy.io import savemat
 from irismask.data.datasets import check_dataset, load_dataset
 from irismask.data.frames import Size
 from irismask.data.masks import read_mask, read_prediction
-from irismask.data.splits import default_split, read_split, write_split
+from irismask.data.splits import default_split, read_split, split_csv
 from irismask.errors import IrisMaskError
 from irismask.evaluation.predictions import match_predictions
 
@@ -72,7 +72,7 @@ def test_images_are_paired_with_the_whole_package(tmp_path, make_files, between_
     for stem in stems:
         write_biosec(root / "all/package/biosec", stem)
     check_dataset(dataset := load_dataset(name, tmp_path))
-    write_split(tmp_path / "split.csv", default_split(dataset), root)
+    (tmp_path / "split.csv").write_bytes(split_csv(default_split(dataset)))
     (sample,) = read_split(tmp_path / "split.csv", root).test
     assert (sample.subject, sample.truth_kind, len(sample.files)) == ("0002", "circles", 3)
     np.testing.assert_array_equal(sample.read()[1], between_lids)

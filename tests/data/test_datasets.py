@@ -51,7 +51,7 @@ def test_known_sets_are_paired_by_their_own_rules(tmp_path, make_files, name, im
         ("iitd", "iitd1", [*IITD[:2], "064/06_R.bmp", "OperatorA_064-B_06.tiff", "Normalized_Images/064_1.bmp"]),
     ],
 )
-def test_twin_sets_read_one_folder(tmp_path, make_files, part, whole, files):
+def test_a_set_and_its_alias_read_one_folder(tmp_path, make_files, part, whole, files):
     for folder in (part, whole):
         data_dir = make_files(tmp_path / folder / folder, *files).parent
         assert [len(load_dataset(name, data_dir).samples) for name in (part, whole)] == [1, 2]

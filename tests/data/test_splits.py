@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irismask.data.datasets import Dataset, Sample, load_dataset
-from irismask.data.splits import default_split, fold_split, read_split, user_split, write_split
+from irismask.data.splits import default_split, fold_split, read_split, split_csv, user_split
 from irismask.errors import IrisMaskError, UsageError
 
 
 def dataset_of(subjects, names="{number}.png", name="mine"):
     images = [Path("/eyes", names.format(number=n, subject=subject)) for n, subject in enumerate(subjects)]
     samples = tuple(Sample(image, image, subject) for image, subject in zip(images, subjects, strict=True))
-    return Dataset(name, Path("/eyes"), samples, None, None, known=False)
+    return Dataset(name, Path("/eyes"), samples, None)
 
 
 def subjects_of(samples):
@@ -66,7 +66,7 @@ def test_impossible_splits_are_refused():
 
 def test_a_written_split_holds_no_machine_paths_and_reads_back(tmp_path, dataset):
     split = default_split(dataset)
-    write_split(path := tmp_path / "split.csv", split, dataset.root)
+    (path := tmp_path / "split.csv").write_bytes(split_csv(split))
     assert path.read_text().splitlines()[::4] == ["image,mask,subject,split", "images/c1.png,masks/c1.png,c,test"]
     for again in (read_split(path, dataset.root), user_split(path, dataset)):
         assert (again.train, again.test, again.by_subject) == (split.train, split.test, True)

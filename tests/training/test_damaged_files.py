@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 from contextlib import suppress
@@ -9,20 +8,10 @@ from pathlib import Path
 import pytest
 
 from irismask.caffeio.caffe_pb2 import NetParameter
-from irismask.engines import load_engine
 from irismask.errors import IrisMaskError
-from irismask.evaluation.heldout import HeldOut
-from irismask.evaluation.models import evaluate
 from irismask.inference.models import load
-from irismask.runs.folder import Run, iteration_of
+from irismask.runs.folder import iteration_of
 from irismask.training.finalise import finalise
-
-FORMAT_1 = {
-    "": "format_version settings data preprocessing versions generated departures stints finished_at statistics",
-    "settings": "net dataset size iterations seed fold iris_value stop_loss last_batch_norm",
-    "data": "root known partial colour split standard_split by_subject train_images test_images train_subjects "
-    "fingerprint class_weights",
-}
 
 
 class Killed(BaseException):
@@ -61,7 +50,7 @@ def test_a_training_goes_back_to_the_last_whole_snapshot(trials, net, engine, na
     leftover = run.folder / "snapshots" / ".4321.basic_iter_8.caffemodel"
     leftover.touch()
     trials.train(run, engine)
-    assert (run.record.stints[-1].start, run.record.finished_at, leftover.exists()) == (4, 8, False)
+    assert (run.record.periods[-1].start, run.record.finished_at, leftover.exists()) == (4, 8, False)
 
 
 def test_pruning_keeps_the_snapshot_that_a_training_went_back_to(trials):
@@ -89,7 +78,7 @@ def test_finalising_packs_a_cut_lmdb_again(trials):
     run = trials.prepare(iterations=1)
     trials.train(run)
     cut_in_half(run.folder / "train.lmdb/data.mdb")
-    assert finalise(run, load_engine("torch"), lambda done, total: None).finished
+    assert finalise(run.folder, "torch", lambda done, total: None).finished
 
 
 def test_preparing_again_mends_a_kill_at_any_write(trials, tmp_path, monkeypatch):
@@ -115,18 +104,3 @@ def test_preparing_again_mends_a_kill_at_any_write(trials, tmp_path, monkeypatch
             break
         assert contents(wanted().folder) == expected
     assert writes > 8
-
-
-def test_a_run_of_format_1_resumes_and_is_evaluated(trials):
-    run = trials.prepare(narrow=1, iterations=2, size="16x16")
-    trials.train(run, stop_at=1)
-    stored = json.loads((run.folder / "run.json").read_text())
-    old = {name: stored[name] for name in FORMAT_1[""].split()} | {"format_version": 1}
-    old |= {part: {name: stored[part][name] for name in FORMAT_1[part].split()} for part in ("settings", "data")}
-    (run.folder / "run.json").write_text(json.dumps(old))
-
-    summary = evaluate(partial(load, run.folder), HeldOut.of_run(Run.open(run.folder), None), run.folder)
-    assert (summary["images"], summary["iterations"]) == (2, 1)
-    run = trials.prepare(narrow=1, iterations=2, size="16x16", weights=None, batch_size=None)
-    trials.train(run)
-    assert [(stint.start, stint.end) for stint in run.record.stints] == [(0, 1), (1, 2)]

@@ -6,7 +6,9 @@ import pytest
 from irismask.data.splits import read_split
 from irismask.errors import UsageError
 from irismask.metrics import Confusion
-from irismask.training.snapshot_scores import SCORE_LINE, collapse_of
+from irismask.runs.folder import Run, iteration_of
+from irismask.runs.record import SnapshotScore
+from irismask.training.snapshot_scores import SnapshotScorer, collapse_of
 
 
 def subjects(run):
@@ -19,9 +21,8 @@ def test_scoring_each_snapshot_changes_no_weight(trials, tmp_path, net):
     runs = [trials.prepare(net, every=2, validate=True, out=tmp_path / name) for name in "ab"]
     trials.train(runs[0], monitored=True)
     trials.train(runs[1])
-    logs = [SCORE_LINE.findall((run.folder / "train.log").read_text()) for run in runs]
-    assert [[(iteration, side) for iteration, _, side in log] for log in logs] == [
-        [("2", "validation"), ("4", "validation"), ("6", "validation")],
+    assert [[(each.iteration, each.side) for each in Run.open(run.folder).record.scores] for run in runs] == [
+        [(2, "validation"), (4, "validation"), (6, "validation")],
         [],
     ]
     assert [(run.folder / "loss.png").exists() for run in runs] == [True, False]
@@ -29,13 +30,13 @@ def test_scoring_each_snapshot_changes_no_weight(trials, tmp_path, net):
 
 
 def test_a_collapse_is_reported_and_a_short_training_is_scored_only_at_its_end(trials):
-    run, scores, warnings = trials.prepare(every=2), [], []
+    run, warnings = trials.prepare(every=2), []
     net = run.folder / "train.prototxt"
     net.write_text(net.read_text().replace('"msra"', '"constant"'))
     solver = run.folder / "solver.prototxt"
     solver.write_text(solver.read_text().replace("base_lr: 0.1", "base_lr: 0"))
-    trials.train(run, "caffe", monitored=True, on_score=scores.append, on_warning=warnings.append)
-    assert [(each.iteration, each.side, each.f1, each.collapsed_to) for each in scores] == [
+    trials.train(run, "caffe", monitored=True, on_warning=warnings.append)
+    assert [(each.iteration, each.side, each.f1, each.collapsed_to) for each in run.record.scores] == [
         (6, "training", 0, "background")
     ]
     assert "has collapsed" in warnings[0]
@@ -78,9 +79,20 @@ def test_listed_validation_rows_are_used_unless_they_show_a_test_subject(trials,
 
 
 def test_a_run_behind_a_detector_is_scored_behind_it(trials, tmp_path):
-    detector, scores = trials.prepare("yolo", iterations=1, out=tmp_path / "yolo"), []
-    trials.train(detector, monitored=True, on_score=scores.append)
+    detector = trials.prepare("yolo", iterations=1, out=tmp_path / "yolo")
+    trials.train(detector, monitored=True)
     run = trials.prepare("fcn", iterations=1, detector=str(detector.folder), validate=True)
     shutil.rmtree(detector.folder)
-    trials.train(run, monitored=True, on_score=scores.append)
-    assert [score.side for score in scores] == ["training", "validation"]
+    trials.train(run, monitored=True)
+    assert [score.side for score in detector.record.scores + run.record.scores] == ["training", "validation"]
+
+
+def test_the_best_validated_snapshot_is_not_pruned_even_after_resuming(trials, monkeypatch):
+    def measure(_, snapshot):
+        iteration = iteration_of(snapshot)
+        return SnapshotScore(iteration, 1 - abs(iteration - 4) / 100, 2, "validation")
+
+    monkeypatch.setattr(SnapshotScorer, "_measure", measure)
+    trials.train(trials.prepare("fcn", every=2, iterations=14, validate=True), stop_at=7, monitored=True)
+    trials.train(run := trials.prepare("fcn", iterations=14, validate=True), monitored=True)
+    assert [iteration_of(path) for path in run.snapshot_paths()] == [14, 12, 10, 4]

@@ -63,7 +63,7 @@ def test_the_same_command_resumes_after_a_stop(irismask, eyes, tmp_path, stop, e
 
     irismask(*command)
     run = Run.open(folder)
-    assert (run.record.finished_at, run.record.stints[-1].start) == (120, saved)
+    assert (run.record.finished_at, run.record.periods[-1].start) == (120, saved)
     assert any("Resumed" in departure for departure in run.record.departures) == (engine == "caffe")
 
 
@@ -77,7 +77,7 @@ def test_plain_caffe_trains_a_prepared_run_and_irismask_takes_over(irismask, eye
     newest.write_bytes(newest.read_bytes()[:100_000])
     assert "50 iterations (unfinished)" in irismask("evaluate", "run").stdout
     irismask("train", "basic", eyes, *TINY, "--iterations", 70, "--engine", "torch")
-    assert [(stint.start, stint.end) for stint in Run.open(tmp_path / "run").record.stints] == [(50, 70)]
+    assert [(period.start, period.end) for period in Run.open(tmp_path / "run").record.periods] == [(50, 70)]
 
 
 def test_a_finished_run_is_never_overwritten(irismask, eyes, tmp_path):
@@ -129,7 +129,7 @@ def test_an_edited_solver_resumes_and_decides_where_the_run_ends(irismask, eyes,
     printed = irismask("evaluate", "run").stdout
     assert ("2 iterations (unfinished)" in printed, "moving averages" in printed) == (True, True)
     irismask("train", "basic", eyes, *TINY, "--iterations", 2)
-    assert [(stint.start, stint.end) for stint in Run.open(tmp_path / "run").record.stints] == [(2, 4)]
+    assert [(period.start, period.end) for period in Run.open(tmp_path / "run").record.periods] == [(2, 4)]
 
 
 def test_hdf5_snapshots_are_refused_before_training(irismask, eyes, tmp_path):

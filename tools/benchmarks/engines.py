@@ -20,6 +20,7 @@ from irismask.nets.recipes import Recipe
 from irismask.runs.folder import Run
 from irismask.training.finalise import finalise
 from irismask.training.jobs import training_job
+from irismask.training.listener import TrainingListener
 from irismask.training.prepare import prepare
 from irismask.training.request import Request
 from irismask.training.solving import train
@@ -80,9 +81,13 @@ def _measure(task: Task, contender: str, run: Run) -> _Measurement:
 
 def _train_briefly(request: Request) -> list[Run]:
     engine, run = load_engine("torch"), prepare(request)
-    train(run, engine, on_step=lambda *_: None, interrupted=lambda: False)
+    train(run, engine, TrainingListener(), interrupted=lambda: False)
     shutil.rmtree(run.folder / runs.SNAPSHOTS)
-    return [run, finalise(run, engine, on_image=lambda *_: None)] if request.net in ("original", "basic") else [run]
+    return (
+        [run, finalise(run.folder, "torch", on_image=lambda *_: None)]
+        if request.net in ("original", "basic")
+        else [run]
+    )
 
 
 class _TimedError(Exception):

@@ -1,5 +1,6 @@
 """Which rows of the papers' accuracy tables some results reproduce, and how fully."""
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -11,7 +12,6 @@ from irismask.reproduction.markdown import markdown_table
 from irismask.reproduction.report.entries import MEAN_OF_SETS, POOLS, papers_sets
 from irismask.reproduction.report.finding import grouped
 from irismask.reproduction.report.results import Result
-from irismask.runs.departures import SHORTFALL
 
 _SUMMING_ROWS = {MEAN_OF_SETS: "the means", "nir": "NIR", "vis": "VIS", "all": "All"}
 _REPEATED_TABLE = "12"
@@ -33,6 +33,9 @@ def coverage_of(row: Figure, results: Sequence[Result]) -> Coverage:
     if len(whole) >= (FOLDS if row.protocol == "5fold" else 1):
         return Coverage.FULL
     return Coverage.REDUCED if found else Coverage.NOT_RUN
+
+
+SHORTFALL = re.compile(r"Trained for|The net's input is|The batch size is|of their channels|Started from|No detector")
 
 
 def coverage_table(results: Sequence[Result]) -> str:

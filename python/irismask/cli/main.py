@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
+from irismask import __version__
 from irismask.cli import export, importing, report, reproduce, scores, segment, setup, training
 from irismask.cli.console import warn
 from irismask.errors import IrisMaskError, UsageError
@@ -28,6 +30,18 @@ app.command()(export.export)
 app.command("import")(importing.import_)
 app.command()(setup.setup_caffe)
 app.command()(setup.doctor)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"irismask {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None: ...
 
 
 def _run(commands: typer.Typer) -> None:

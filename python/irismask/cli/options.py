@@ -62,7 +62,7 @@ SubjectPattern = Annotated[
 
 
 def model_factory(
-    model: str,
+    model: str | None,
     engine: str | None,
     samples: int | None,
     detector: str | None,

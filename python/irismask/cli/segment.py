@@ -23,8 +23,9 @@ def segment(
     paths: Annotated[list[Path], typer.Argument(help="Image files, or folders to search.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder for masks/ and results.csv.")],
     model: Annotated[
-        str, typer.Option(help="A bundled model, a conventional method, a run or a snapshot.")
-    ] = DEFAULT_MODEL,
+        str | None,
+        typer.Option(help="A bundled model, a conventional method, a run or a snapshot.", show_default=DEFAULT_MODEL),
+    ] = None,
     engine: options.Engine = None,
     samples: options.Samples = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the Monte Carlo samples.")] = 0,
@@ -51,7 +52,7 @@ def segment(
     if scheduler:
         if workers:
             raise UsageError("Give --workers or --scheduler, not both.")
-        model, detector = _as_seen_from_anywhere(model), detector and _as_seen_from_anywhere(detector)
+        model, detector = model and _as_seen_from_anywhere(model), detector and _as_seen_from_anywhere(detector)
     factory = options.model_factory(model, engine, samples, detector, pupil_radius, iris_radius, seed)
     exports = tuple(dict.fromkeys(recogniser.value for recogniser in export or ()))
     job = plan(paths, out, Extras(maps=maps, unrolled=unrolled, overlays=overlays, quality=quality, exports=exports))

@@ -1,10 +1,10 @@
 """The commands that look after the installation: setup-caffe and doctor."""
 
 import platform
-from importlib.metadata import version
 
 import typer
 
+from irismask import __version__
 from irismask.cli.console import output, say
 from irismask.engines import ENGINES
 from irismask.errors import IrisMaskError
@@ -29,7 +29,7 @@ def doctor() -> None:
     from irismask.inference.models import bundled_models
 
     gpu = visible_gpu()
-    output.print(f"irismask  {version('irismask')}, Python {platform.python_version()}, {platform.platform()}")
+    output.print(f"irismask  {__version__}, Python {platform.python_version()}, {platform.platform()}")
     output.print(f"GPU       {gpu.name if gpu else 'none visible'}")
     output.print(f"models    {', '.join(bundled_models())}")
     usable = False

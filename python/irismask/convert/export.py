@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from irismask import __version__
 from irismask.data.frames import to_blob
 from irismask.data.rendered import render_eye
 from irismask.engines import installed_engines, load_engine
@@ -101,7 +101,7 @@ def _is_onnx_model(path: Path) -> bool:
 
 def _serialised(run: Run, checkpoint: Checkpoint, deployment: Deployment) -> bytes:
     model = translate(run.folder / DEPLOY_NET, checkpoint.weights).model()
-    model.producer_name, model.producer_version = "irismask", version("irismask")
+    model.producer_name, model.producer_version = "irismask", __version__
     for key, value in _metadata(run, checkpoint.iteration, deployment, model.graph.output[0].name).items():
         model.metadata_props.add(key=key, value=value)
     return model.SerializeToString()

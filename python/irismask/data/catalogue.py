@@ -61,7 +61,7 @@ SUBJECT_NAMINGS = (_CASIA_INTERVAL, _CASIA_THOUSAND, _IITD, _NOTRE_DAME, _UBIRIS
 class KnownSet:
     full_count: int
     naming: Naming | None = None
-    twin: str | None = None
+    alias: str | None = None
     """The other name for the same images. Either one's folder serves both."""
     selects: Callable[[dict[str, str]], bool] = lambda _: True
     iris_value: int | None = None
@@ -87,12 +87,12 @@ _IITD_TRUTH = f"{_IRISSEG_EP}, nine in ten of them exactly"
 KNOWN_SETS = {
     # Jalilian and Uhl
     "casia4i": KnownSet(
-        1307, _CASIA_INTERVAL, twin="casiai3", selects=lambda name: name["side"] in "Rr", ground_truth=_CASIA_TRUTH
+        1307, _CASIA_INTERVAL, alias="casiai3", selects=lambda name: name["side"] in "Rr", ground_truth=_CASIA_TRUTH
     ),
     "iitd": KnownSet(
         1120,
         _IITD,
-        twin="iitd1",
+        alias="iitd1",
         selects=lambda name: int(name["number"]) <= 5,
         ignored_folder="normalized_images",
         ground_truth=_IITD_TRUTH,
@@ -102,9 +102,9 @@ KNOWN_SETS = {
     "casia5a": KnownSet(1880, partly_labelled=True),
     # Bezerra et al.
     "biosec": KnownSet(400, _BIOSEC, partly_labelled=True),
-    "casiai3": KnownSet(2639, _CASIA_INTERVAL, twin="casia4i", ground_truth=_CASIA_TRUTH),
+    "casiai3": KnownSet(2639, _CASIA_INTERVAL, alias="casia4i", ground_truth=_CASIA_TRUTH),
     "casiat4": KnownSet(1000, _CASIA_THOUSAND, partly_labelled=True),
-    "iitd1": KnownSet(2240, _IITD, twin="iitd", ignored_folder="normalized_images", ground_truth=_IITD_TRUTH),
+    "iitd1": KnownSet(2240, _IITD, alias="iitd", ignored_folder="normalized_images", ground_truth=_IITD_TRUTH),
     "nice1": KnownSet(945, iris_value=0),
     "creye": KnownSet(1000, partly_labelled=True),
     "miche": KnownSet(1000, _MICHE, partly_labelled=True),
@@ -132,9 +132,9 @@ def ground_truth_of(dataset_name: str, truth_kind: str = "mask") -> str:
 
 
 def family(dataset_name: str) -> str:
-    """One name for a set and its twin, whose subjects are the same people."""
+    """One name for a set and its alias, whose subjects are the same people."""
     known = KNOWN_SETS.get(dataset_name)
-    return min(dataset_name, known.twin) if known and known.twin else dataset_name
+    return min(dataset_name, known.alias) if known and known.alias else dataset_name
 
 
 _SETS_BY_NAMING = {known.naming: name for name, known in KNOWN_SETS.items() if known.naming in SUBJECT_NAMINGS}

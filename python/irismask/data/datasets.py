@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from irismask.data import boxes, circles, lists
 from irismask.data.catalogue import KNOWN_SETS, KnownSet, recognise_naming
-from irismask.data.folders import mixed_truth, pair_folder
+from irismask.data.folders import mixed_truth, pair_folder, sides_by_folder
 from irismask.data.frames import Box, Size, cut_out
 from irismask.data.images import natural_key, read_image
 from irismask.data.manifests import Side, is_list, locate, read_rows, relative_name
@@ -77,10 +77,11 @@ class Dataset:
     root: Path
     samples: tuple[Sample, ...]
     iris_value: int | None
-    full_count: int | None
-    known: bool
+    known: bool = False
+    partial: bool = False
+    """It has fewer pairs than the known set of its name."""
     listed_sides: Mapping[Path, Side] = field(default_factory=dict, hash=False)
-    """What a manifest's split column says about each image."""
+    """What a manifest's split column, or folders such as train/ and test/, say about each image."""
     parts: tuple["Dataset", ...] = ()
     """The sets that a merged one is made of."""
     is_listed: bool = False
@@ -95,8 +96,9 @@ class Dataset:
                 )
 
     @property
-    def partial(self) -> bool:
-        return self.full_count is not None and len(self.samples) < self.full_count
+    def part_names(self) -> list[str]:
+        """Its own name, unless it is merged."""
+        return list(dict.fromkeys(sample.part or self.name for sample in self.samples))
 
 
 def dataset_name(name_or_path: str) -> str:
@@ -143,9 +145,9 @@ def load_dataset(
         root=root,
         samples=_with_subjects(samples, name, root, subject_pattern),
         iris_value=iris_value,
-        full_count=known.full_count if known else None,
         known=known is not None,
-        listed_sides=sides,
+        partial=known is not None and len(samples) < known.full_count,
+        listed_sides=sides or sides_by_folder([sample.image for sample in samples], root),
         is_listed=manifest is not None,
     )
 
@@ -201,7 +203,7 @@ def check_dataset(dataset: Dataset) -> None:
 
 
 def _find_known(name: str, known: KnownSet, data_dir: Path) -> Path:
-    for folder in filter(None, (name, known.twin)):
+    for folder in filter(None, (name, known.alias)):
         if (data_dir / folder).is_dir():
             return data_dir / folder
     raise UsageError(
@@ -225,7 +227,7 @@ def _read_manifest(manifest: Path, known: KnownSet | None) -> tuple[list[Sample]
     samples: dict[Path, Sample] = {}
     sides: dict[Path, Side] = {}
     root = manifest.parent
-    for row in read_rows(manifest, required=("image", "mask")):
+    for row in read_rows(manifest, ("image", "mask"), root):
         assert row.mask
         if known and not known.includes(row.image):
             continue

@@ -1,12 +1,19 @@
 """Finding each image's ground truth in a folder: a mask, else IRISSEG-CC's circles, else a box."""
 
+import os
+import re
+from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from irismask.data import boxes, circles
 from irismask.data.catalogue import KnownSet
 from irismask.data.images import IMAGE_SUFFIXES
+from irismask.data.manifests import SIDES, Side
 from irismask.data.pairing import DATASET_SUFFIXES, list_files, name_some, pair, separate
 from irismask.errors import IrisMaskError
+
+_KIND = r"(?:images?|imgs?|set|data|dataset|split)"
+_SIDE_FOLDER = re.compile(rf"(?:{_KIND}[ _.-]?)?({'|'.join(SIDES)})(?:[ _.-]?{_KIND})?")
 
 
 def pair_folder(folder: Path, known: KnownSet | None) -> dict[PurePath, PurePath]:
@@ -31,6 +38,19 @@ def pair_folder(folder: Path, known: KnownSet | None) -> dict[PurePath, PurePath
         f"{folder} holds pictures, such as {images[0]}, but not both images and masks. Put them in the folders "
         "images/ and masks/ under the same names, or list them in a CSV manifest with the columns image and mask."
     )
+
+
+def sides_by_folder(images: Sequence[Path], root: Path) -> dict[Path, Side]:
+    """What folders such as train/ and test/ say. Without test/, the validation images are the ones to test on."""
+
+    def side_of(folder: Path) -> Side:
+        named = (_SIDE_FOLDER.fullmatch(name.lower()) for name in reversed(os.path.relpath(folder, root).split(os.sep)))  # noqa: PTH206
+        return next((SIDES[match[1]] for match in named if match), "train")
+
+    sides = {folder: side_of(folder) for folder in {image.parent for image in images}}
+    if "test" not in sides.values():
+        sides = {folder: "test" if side == "validation" else side for folder, side in sides.items()}
+    return {image: sides[image.parent] for image in images} if {"train", "test"} <= set(sides.values()) else {}
 
 
 def list_truths(folder: Path) -> dict[PurePath, PurePath | None]:

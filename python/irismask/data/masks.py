@@ -124,4 +124,16 @@ def _is_black_and_white(values: list[int]) -> bool:
 
 
 def _describe_classes(path: Path, values: list[int]) -> str:
-    return f"{path} holds the values {', '.join(map(str, values))}, so the iris could be any of them."
+    colours, levels = np.array(decode(path).convert("RGB")), _read_levels(path)
+    if not np.ptp(colours, axis=2).any():
+        return f"{path} holds the values {', '.join(map(str, values))}, so the iris could be any of them."
+    named = (f"{_name_colour(colours[levels == value][0].tolist())} as {value}" for value in values)
+    return f"{path} holds {', '.join(named)}, so the iris could be any of them."
+
+
+def _name_colour(colour: list[int]) -> str:
+    red, green, blue = (channel > max(colour) // 2 for channel in colour)
+    name = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")[red + 2 * green + 4 * blue]
+    return (
+        f"{name} {tuple(colour)}" if len(set(colour) - {0}) <= 1 and (min(colour) in (0, 255)) else str(tuple(colour))
+    )

@@ -1,11 +1,14 @@
 """Several sets as one: `casiai3+iitd1`. Each keeps its own test images."""
 
 import os
+from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 from irismask.data.catalogue import family
 from irismask.data.datasets import Dataset, Sample, dataset_name, load_dataset
+from irismask.data.images import content_digest
 from irismask.errors import UsageError
 
 
@@ -21,18 +24,33 @@ def load_merged(text: str, data_dir: Path, *, iris_value: int | None, subject_pa
     ]
     if len(parts) == 1:
         return parts[0]
-    images = [sample.image for part in parts for sample in part.samples]
-    if len({family(part.name) for part in parts}) < len(parts) or len(set(images)) < len(images):
-        raise UsageError(f"Two of the sets in {text} have the same name or the same images. Leave one out.")
+    parts = _named_apart(parts)
+    # Different sizes settle it for most files, without reading them.
+    sizes = [{sample.image: sample.image.stat().st_size for sample in part.samples} for part in parts]
+    for one, other in combinations(sizes, 2):
+        fewer, more = sorted((one, other), key=len)
+        if one.keys() & other.keys() or (
+            set(fewer.values()) <= set(more.values())
+            and set(map(content_digest, fewer)) <= set(map(content_digest, more))
+        ):
+            raise UsageError(f"Two of the sets in {text} have the same images. Leave one out.")
     return Dataset(
         name="+".join(part.name for part in parts),
         root=Path(os.path.commonpath([part.root for part in parts])),
         samples=tuple(as_merged(sample, part) for part in parts for sample in part.samples),
         iris_value=iris_value,
-        full_count=sum(part.full_count or len(part.samples) for part in parts),
-        known=False,
+        partial=any(part.partial for part in parts),
         parts=tuple(parts),
     )
+
+
+def _named_apart(parts: list[Dataset]) -> list[Dataset]:
+    """Number the sets that share a name, which would otherwise share their subjects."""
+    uses = Counter(part.name for part in parts)
+    return [
+        replace(part, name=f"{part.name}-{place}") if uses[part.name] > 1 and not part.known else part
+        for place, part in enumerate(parts, start=1)
+    ]
 
 
 def as_merged(sample: Sample, part: Dataset) -> Sample:

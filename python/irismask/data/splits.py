@@ -1,9 +1,11 @@
 """Dividing a dataset into training and test images, and keeping the division as CSV. No seed plays a part."""
 
+import io
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
+from typing import Literal, get_args
 
 from irismask.data.catalogue import recognise_naming
 from irismask.data.datasets import Dataset, Sample
@@ -12,20 +14,37 @@ from irismask.data.manifests import Side, locate, read_rows, read_sides, relativ
 from irismask.data.merging import as_merged
 from irismask.data.pairing import name_some, pair
 from irismask.errors import IrisMaskError, UsageError
-from irismask.files import write_csv
+from irismask.files import print_csv
 
 FOLDS = 5
-IMAGE_SPLIT_RULE = "By image: a random fifth are the test set, and subjects are shared."
 _MIN_SIDE_SHARE = 1 / 6
+
+SplitMethod = Literal["standard", "fold", "random_images", "file", "all"]
+"""The dataset's own split; one of five folds; the second paper's; the user's split file; or no training side."""
 
 
 @dataclass(frozen=True)
 class Split:
+    """A dataset, divided."""
+
+    dataset: Dataset
     train: tuple[Sample, ...]
     test: tuple[Sample, ...]
-    by_subject: bool
+    method: SplitMethod
     rule: str
+    """The same for people."""
     validation: tuple[Sample, ...] = ()
+    fold: int | None = None
+
+    @property
+    def by_subject(self) -> bool:
+        """Whether the test subjects are known, and kept out of a training side."""
+        trained, tested = ({sample.subject for sample in side} for side in (self.train, self.test))
+        return bool(trained) and None not in trained | tested and trained.isdisjoint(tested)
+
+
+def all_images(dataset: Dataset) -> Split:
+    return Split(dataset, (), dataset.samples, "all", "All images.")
 
 
 def default_split(dataset: Dataset) -> Split:
@@ -33,7 +52,7 @@ def default_split(dataset: Dataset) -> Split:
     if dataset.parts:
         return _split_each_part(dataset, default_split)
     if dataset.listed_sides:
-        return _split_as_listed(dataset, dataset.listed_sides, "the manifest")
+        return _split_as_listed(dataset, dataset.listed_sides, "the manifest" if dataset.is_listed else "its folders")
     if fixed := _fixed_split(dataset):
         return fixed
     groups = _inseparable_groups(dataset, at_least=2)
@@ -50,7 +69,8 @@ def image_split(dataset: Dataset) -> Split:
     if dataset.parts:
         return _split_each_part(dataset, image_split)
     groups = _inseparable_groups(dataset, at_least=2, may_part_subjects=True)
-    return _hold_out(dataset, _last_fifth(groups), IMAGE_SPLIT_RULE)
+    rule = "By image: a random fifth are the test set, and subjects are shared."
+    return replace(_hold_out(dataset, _last_fifth(groups), rule), method="random_images")
 
 
 def _last_fifth(groups: list[list[Sample]]) -> list[list[Sample]]:
@@ -66,12 +86,13 @@ def fold_split(dataset: Dataset, fold: int) -> Split:
     groups = _inseparable_groups(dataset, at_least=FOLDS)
     test = groups[len(groups) * (fold - 1) // FOLDS : len(groups) * fold // FOLDS]
     unit = "subject" if test[0][0].subject else "image, as the subjects are unknown"
-    return _hold_out(dataset, test, f"By {unit}: fold {fold} of {FOLDS} is the test set.")
+    rule = f"By {unit}: fold {fold} of {FOLDS} is the test set."
+    return replace(_hold_out(dataset, test, rule), method="fold", fold=fold)
 
 
 def user_split(path: Path, dataset: Dataset) -> Split:
     """Divide the dataset as a file with the columns image and split says. Images that it does not list are unused."""
-    listed = read_sides(path)
+    listed = read_sides(path, dataset.root)
     images = {relative_name(sample.image, dataset.root): sample.image for sample in dataset.samples}
     exact = {name: relative_name(locate(dataset.root, name), dataset.root) for name in listed}
     found = pair([name for name in listed if exact[name] not in images], list(images))
@@ -86,22 +107,24 @@ def user_split(path: Path, dataset: Dataset) -> Split:
         assert row.side
         if sides.setdefault(images[found[name]], row.side) != row.side:
             raise row.on_both_sides()
-    return _split_as_listed(dataset, sides, path.name)
+    return replace(_split_as_listed(dataset, sides, path.name), method="file")
 
 
-def write_split(path: Path, split: Split, root: Path) -> None:
+def split_csv(split: Split) -> bytes:
+    def name(path: Path) -> str:
+        # A reader strips each cell, since people type spaces after commas.
+        text = relative_name(path, split.dataset.root).as_posix()
+        return f"./{text}" if text[0].isspace() else text
+
     rows = (
-        {
-            "image": relative_name(sample.image, root).as_posix(),
-            "mask": relative_name(sample.mask, root).as_posix(),
-            "subject": sample.subject,
-            "split": side,
-            **({"merged_from": _merged_from(sample)} if sample.part else {}),
-        }
+        {"image": name(sample.image), "mask": name(sample.mask), "subject": sample.subject, "split": side}
+        | ({"merged_from": _merged_from(sample)} if sample.part else {})
         for side, samples in (("train", split.train), ("validation", split.validation), ("test", split.test))
         for sample in samples
     )
-    write_csv(path, ["image", "mask", "subject", "split", *["merged_from"] * bool(split.train[0].part)], rows)
+    text = io.StringIO()
+    print_csv(text, ["image", "mask", "subject", "split", *["merged_from"] * bool(split.test[0].part)], rows)
+    return text.getvalue().encode(errors="surrogateescape")
 
 
 def _merged_from(sample: Sample) -> str:
@@ -109,23 +132,29 @@ def _merged_from(sample: Sample) -> str:
 
 
 def read_split(path: Path, root: Path, iris_value: int | None = None) -> Split:
-    """Read what `write_split` wrote, for a dataset that now lies at `root`."""
-    samples: defaultdict[Side | None, list[Sample]] = defaultdict(list)
-    for row in read_rows(path, required=("image", "mask", "split")):
-        assert row.mask
+    """Read a run's `split_csv`, which its user may have edited, for a dataset that now lies at `root`."""
+    samples: list[Sample] = []
+    sides: dict[Path, Side] = {}
+    for row in read_rows(path, ("image", "mask", "split"), root):
+        assert row.mask and row.side
         part, _, value = row.merged_from.rpartition(":")
         files = locate(root, row.image), locate(root, row.mask)
-        samples[row.side].append(Sample(*files, row.subject, int(value) if value.isdecimal() else iris_value, part))
-    return _make_split(samples["train"], samples["test"], f"As listed in {path.name}.", samples["validation"])
+        samples.append(Sample(*files, row.subject, int(value) if value.isdecimal() else iris_value, part))
+        if sides.setdefault(files[0], row.side) != row.side:
+            raise row.on_both_sides()
+    dataset = Dataset(root.name, root, tuple(samples), iris_value, is_listed=True)
+    return replace(_split_as_listed(dataset, sides, path.name), method="file")
 
 
 def _split_each_part(dataset: Dataset, divide: Callable[[Dataset], Split]) -> Split:
-    splits = [(part, divide(part)) for part in dataset.parts]
-    return _make_split(
-        [as_merged(sample, part) for part, split in splits for sample in split.train],
-        [as_merged(sample, part) for part, split in splits for sample in split.test],
-        " ".join(f"{part.name}: {split.rule}" for part, split in splits),
-        [as_merged(sample, part) for part, split in splits for sample in split.validation],
+    splits = list(map(divide, dataset.parts))
+    return replace(
+        splits[0],
+        dataset=dataset,
+        train=tuple(as_merged(sample, split.dataset) for split in splits for sample in split.train),
+        test=tuple(as_merged(sample, split.dataset) for split in splits for sample in split.test),
+        validation=tuple(as_merged(sample, split.dataset) for split in splits for sample in split.validation),
+        rule=" ".join(f"{split.dataset.name}: {split.rule}" for split in splits),
     )
 
 
@@ -161,11 +190,13 @@ def _inseparable_groups(dataset: Dataset, at_least: int, *, may_part_subjects: b
 def _hold_out(dataset: Dataset, groups: Iterable[list[Sample]], rule: str) -> Split:
     held_out = {sample for group in groups for sample in group}
     train = [sample for sample in dataset.samples if sample not in held_out]
-    return _make_split(train, [sample for sample in dataset.samples if sample in held_out], rule)
+    return Split(dataset, tuple(train), tuple(s for s in dataset.samples if s in held_out), "standard", rule)
 
 
 def _split_as_listed(dataset: Dataset, sides: Mapping[Path, Side], source: str) -> Split:
-    train, test = ([s for s in dataset.samples if sides.get(s.image) == side] for side in ("train", "test"))
+    train, validation, test = (
+        tuple(sample for sample in dataset.samples if sides.get(sample.image) == side) for side in get_args(Side)
+    )
     if not train or not test:
         raise IrisMaskError(
             f"No image has the split '{'test' if train else 'train'}' in {source}. "
@@ -173,12 +204,4 @@ def _split_as_listed(dataset: Dataset, sides: Mapping[Path, Side], source: str) 
         )
     unused = len(dataset.samples) - len(train) - len(test)
     rule = f"As listed in {source}{f', which leaves out {unused:,}' if unused else ''}."
-    return _make_split(train, test, rule, [s for s in dataset.samples if sides.get(s.image) == "validation"])
-
-
-def _make_split(
-    train: Collection[Sample], test: Collection[Sample], rule: str, validation: Iterable[Sample] = ()
-) -> Split:
-    trained, tested = {sample.subject for sample in train}, {sample.subject for sample in test}
-    by_subject = None not in trained | tested and trained.isdisjoint(tested)
-    return Split(tuple(train), tuple(test), by_subject, rule, tuple(validation))
+    return Split(dataset, train, test, "standard", rule, validation)

@@ -10,13 +10,16 @@ from irismask.errors import UsageError
 def read_lines(path: Path) -> list[str]:
     """Bytes that are not UTF-8 are kept, as they are in file names."""
     try:
-        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
             return file.readlines()
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}). Give the path of a text file.") from error
 
 
-def typed_path(text: str) -> PurePath:
+def typed_path(text: str, root: Path | None = None) -> PurePath:
+    """A backslash is Windows' separator, unless a file in `root` has it in its name."""
+    if "\\" in text and root and os.path.isfile(root / text):  # noqa: PTH113
+        return PurePath(text)
     return PurePath(text.replace("\\", "/"))
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from irismask import runs
 from irismask.classical import METHODS
+from irismask.data import splits
 from irismask.data.datasets import Dataset, Sample
 from irismask.data.selection import Selection
 from irismask.data.splits import Split, read_split
@@ -23,13 +24,22 @@ class HeldOut:
     by_subject: bool
     partial: bool
     fold: int | None
+    split: Split
     is_comparable: bool
     """Whether it is a known set, split as the papers' figures need."""
 
     @classmethod
     def of_split(cls, dataset: Dataset, split: Split, fold: int | None) -> "HeldOut":
         return cls(
-            dataset.name, dataset.root, split.test, split.rule, split.by_subject, dataset.partial, fold, dataset.known
+            dataset.name,
+            dataset.root,
+            split.test,
+            split.rule,
+            split.by_subject,
+            dataset.partial,
+            fold,
+            split,
+            dataset.known,
         )
 
     @classmethod
@@ -37,9 +47,17 @@ class HeldOut:
         """`moved_to` is where the dataset lies now: its own folder, or the one above it."""
         settings, data = run.record.settings, run.record.data
         root, samples = _find_test_samples(run, moved_to)
-        is_comparable = data.known and bool(settings.fold or data.standard_split)
+        is_comparable = data.known and data.split_method != "file"
         return cls(
-            settings.dataset, root, samples, data.split, data.by_subject, data.partial, settings.fold, is_comparable
+            settings.dataset,
+            root,
+            samples,
+            data.split,
+            data.by_subject,
+            data.partial,
+            settings.fold,
+            run.split(root),
+            is_comparable,
         )
 
 
@@ -57,11 +75,12 @@ def held_out_of_run(model: str, moved_to: Path | None = None, out: Path | None =
 def held_out_of_dataset(
     model: str, selection: Selection, out: Path | None, *, all_images: bool
 ) -> tuple[HeldOut, Path]:
-    dataset, split = selection.load()
+    split = selection.load()
+    dataset = split.dataset
     folder = out or Path("runs") / f"{Path(model).stem}-on-{selection.label}{'-all' * all_images}"
     dataset.require_outside(folder)
     if all_images:
-        split = Split((), dataset.samples, True, "All images.")
+        split = splits.all_images(dataset)
     held_out = HeldOut.of_split(dataset, split, selection.fold)
     if all_images or selection.split:
         held_out = replace(held_out, is_comparable=False)

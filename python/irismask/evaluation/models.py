@@ -15,7 +15,6 @@ from irismask.data.catalogue import family, ground_truth_of
 from irismask.data.datasets import Sample
 from irismask.data.frames import Box, Size, filled_box
 from irismask.data.images import write_png
-from irismask.data.splits import IMAGE_SPLIT_RULE
 from irismask.evaluation.heldout import HeldOut
 from irismask.evaluation.provenance import describe_model, place_of_run
 from irismask.evaluation.published import published_for
@@ -115,7 +114,7 @@ def _usual_protocol(model: Summary, held_out: HeldOut) -> str | None:
     tested_on = {family(name) for name in held_out.dataset.split("+")}
     if trained_on != tested_on:
         return None if trained_on & tested_on or model["subjects_seen_in_training"] else "cross"
-    if IMAGE_SPLIT_RULE in held_out.rule:
+    if held_out.split.method == "random_images":
         return "per_dataset"
     figures = published_for(model["net"], held_out.dataset, folds=bool(held_out.fold))
     return figures[0].protocol if figures and held_out.is_comparable else None

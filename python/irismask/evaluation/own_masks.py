@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from irismask.data.catalogue import ground_truth_of, recognise_naming
 from irismask.data.datasets import Sample, dataset_name, load_dataset
-from irismask.data.manifests import Row, locate, read_sides
+from irismask.data.manifests import Listing, locate, read_sides
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.predictions import Match
 from irismask.evaluation.published import TITLES
@@ -77,14 +77,14 @@ def write_result(
     write_json(out / SUMMARY, summary | facts)
 
 
-def _samples_of(matches: Sequence[Match], listed: Sequence[Row], place: Path, root: Path) -> Iterator[Sample]:
+def _samples_of(matches: Sequence[Match], listed: Sequence[Listing], place: Path, root: Path) -> Iterator[Sample]:
     """Each true mask's image: by the dataset, else by the split. Where there are only masks, they name themselves."""
     try:
         known = {os.path.realpath(sample.mask): sample for sample in load_dataset(str(place), root).samples}
     except IrisMaskError:
         known = {}
     # A split's matches are in the order of its test rows.
-    tests: list[Row | None] = [row for row in listed if row.side == "test"]
+    tests: list[Listing | None] = [row for row in listed if row.side == "test"]
     for match, row in zip(matches, tests or [None] * len(matches), strict=True):
         subject = row.subject if row else None
         alone = Sample(locate(root, row.image if row else PurePath(match.name)), match.truth.resolve(), None)

@@ -12,7 +12,7 @@ from irismask.inference.region import RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.runs.departures import list_departures
 from irismask.runs.deploy import statistics_of
-from irismask.runs.seen import Exposure, subjects_of
+from irismask.runs.seen import seen_in_training
 
 _UNKNOWN_OF_IMPORTS = ("trained_on", "iterations", "subjects_seen_in_training", "images_seen_in_training")
 
@@ -45,8 +45,8 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
             "departures": [METHODS[segmenter.name].origin],
         }
     assert isinstance(segmenter, NetSegmenter)
-    run, exposure = segmenter.run, Exposure(segmenter.run)
-    seen_images = exposure.images_among(held_out.samples, held_out.dataset)
+    run = segmenter.run
+    found = seen_in_training(run.record.data, held_out.split)
     return {
         "net": run.record.settings.net,
         "trained_on": run.record.settings.dataset,
@@ -54,13 +54,13 @@ def describe_model(segmenter: Segmenter, held_out: HeldOut) -> Summary:
         "iterations": segmenter.iteration,
         "finished": run.is_last(segmenter.iteration),
         "detector": False,
-        "subjects_seen_in_training": len(exposure.subjects() & subjects_of(held_out.samples, held_out.dataset)),
-        "images_seen_in_training": None if seen_images is None else len(seen_images),
+        "subjects_seen_in_training": found.subjects,
+        "images_seen_in_training": found.images,
         "engine": segmenter.engine.describe(),
         "statistics": statistics_of(run),
         "samples": segmenter.samples,
         "seed": run.record.settings.seed,
         "narrowing": run.record.settings.narrowing,
-        "departures": list_departures(run, segmenter.iteration),
+        "departures": [departure.text for departure in list_departures(run, segmenter.iteration)],
         **(dict.fromkeys(_UNKNOWN_OF_IMPORTS) if run.record.imported else {}),
     }

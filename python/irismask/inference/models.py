@@ -14,13 +14,12 @@ from irismask.inference.nets import NetSegmenter
 from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.inference.zooming import ZoomingSegmenter
-from irismask.nets.recipes import LITE, YOLO
 from irismask.runs.folder import Run, open_run_or_snapshot
 
 BUNDLED = Path(__file__).parents[1] / "models"
 ModelName = str | os.PathLike[str]
 
-_SEGMENTERS: dict[str, type[NetSegmenter]] = {LITE.name: ZoomingSegmenter, YOLO.name: Detector}
+_SEGMENTERS: dict[str, type[NetSegmenter]] = {"resized": NetSegmenter, "zooming": ZoomingSegmenter, "boxes": Detector}
 
 
 def bundled_models() -> list[str]:
@@ -28,7 +27,7 @@ def bundled_models() -> list[str]:
 
 
 def load(
-    model: ModelName = DEFAULT_MODEL,
+    model: ModelName | None = None,
     engine: str | None = None,
     *,
     samples: int | None = None,
@@ -39,10 +38,13 @@ def load(
 ) -> Segmenter:
     """Load a bundled model or a conventional method by name, or a run by its folder or by one of its snapshots.
 
-    `detector` is a `yolo` run to put in front. A run that was trained behind one brings its own, which "none" removes.
+    The default is the bundled `lite`. `detector` is a `yolo` run to put in front. A run that was trained behind one
+    brings its own, which "none" removes.
     The radii, from least to most in pixels, are for the conventional methods.
     """
+    model = BUNDLED / DEFAULT_MODEL if model is None else model
     if isinstance(model, str) and model in METHODS:
+        _refuse_namesake(model)
         segmenter: Segmenter = MethodSegmenter(model, Radii(pupil_radius, iris_radius))
     else:
         run, snapshot = find_run(model)
@@ -60,13 +62,18 @@ def open_net(
     run: Run, engine: Engine, *, snapshot: Path | None = None, samples: int | None = None, seed: int = 0
 ) -> NetSegmenter:
     """The run's net alone, used as its kind of net is."""
-    kind = _SEGMENTERS.get(run.record.settings.net, NetSegmenter)
+    kind = _SEGMENTERS[run.record.recipe.prediction]
     return kind(run, engine, snapshot=snapshot, samples=samples, seed=seed)
 
 
 def load_detector(model: ModelName, engine: str | None = None) -> Detector:
-    run, snapshot = find_run(model)
-    if run.record.settings.net != YOLO.name:
+    if not Path(model).expanduser().exists():
+        raise UsageError(
+            f"There is no run {model}, and no detector is bundled. Train one with `irismask train yolo DATASET`, "
+            "and give --detector its folder."
+        )
+    run, snapshot = open_run_or_snapshot(Path(model).expanduser())
+    if not run.record.recipe.is_detector:
         raise UsageError(f"{model} is a run of {run.record.settings.net}, and a detector must be one of yolo.")
     return Detector(run, load_engine(engine or _usual_engine(run)), snapshot=snapshot)
 
@@ -74,6 +81,7 @@ def load_detector(model: ModelName, engine: str | None = None) -> Detector:
 def find_run(model: ModelName) -> tuple[Run, Path | None]:
     """The run, and the snapshot if one is named."""
     if isinstance(model, str) and model in bundled_models():
+        _refuse_namesake(model)
         return Run.open(BUNDLED / model), None
     if (path := Path(model).expanduser()).exists():
         return open_run_or_snapshot(path)
@@ -83,12 +91,16 @@ def find_run(model: ModelName) -> tuple[Run, Path | None]:
     raise UsageError(f"There is no model {model}. Give a run's folder, or one of: {names}.")
 
 
+def _refuse_namesake(name: str) -> None:
+    if (Path(name) / runs.RECORD).exists():
+        raise UsageError(
+            f"{name} could be irismask's own model or the run in ./{name}. Write ./{name} for the run, "
+            "or rename its folder to use the other."
+        )
+
+
 def _usual_engine(run: Run) -> str:
     """The engine that trained a run. For `lite`, bundled and imported models, the fastest that is installed."""
-    if run.record.settings.net == LITE.name:
-        fastest_first = ("onnx", "torch")
-    elif run.folder.parent == BUNDLED or run.record.imported:
-        fastest_first = ("torch", "onnx")
-    else:
-        return run.engine
-    return first_installed(*fastest_first) or "caffe"
+    is_foreign = run.folder.parent == BUNDLED or run.record.imported
+    fastest_first = run.record.recipe.engines or (("torch", "onnx") if is_foreign else ())
+    return (first_installed(*fastest_first) or "caffe") if fastest_first else run.engine

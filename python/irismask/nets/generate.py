@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from irismask.caffeio.caffe_pb2 import NetParameter, SolverParameter
 from irismask.errors import UsageError
 from irismask.nets.builder import IMAGE_INPUT, Blob, NetBuilder
-from irismask.nets.recipes import FIRST_PAPER, Recipe
+from irismask.nets.recipes import Recipe
 
 LARGEST_PIXEL_COUNT = 640 * 1024
 """Caffe unfolds a 7×7 convolution's 64 channels into one blob, whose element count must fit 31 bits."""
@@ -57,7 +57,7 @@ def solver(recipe: Recipe, net: str, snapshot_prefix: str, iterations: int, seed
         max_iter=iterations,
         iter_size=_passes(recipe) if _passes(recipe) > 1 else None,
         display=1,
-        snapshot=min(interval, 500) if recipe.paper == FIRST_PAPER else interval,
+        snapshot=min(interval, recipe.snapshots_at_most_apart or interval),
         snapshot_prefix=snapshot_prefix,
         random_seed=seed,
     )

@@ -1,8 +1,9 @@
 """The nets by name, each with its training recipe."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any, Literal
 
 from irismask.errors import UsageError
 from irismask.nets import fcn, gan, lite, segnet, yolo
@@ -47,6 +48,23 @@ class Recipe:
     augmentation: str | None = None
     """A name in `irismask.data.augmentation`."""
     preprocessing: str = f"{_RESIZED}; no mean, scaling or augmentation."
+    prediction: Literal["resized", "zooming", "boxes"] = "resized"
+    """How an image goes through it: whole, in crops that close in on the iris, or to a detector's boxes."""
+    engines: tuple[str, ...] = ()
+    """Those to predict with, fastest first. Without any, the one that trained it."""
+    snapshots_at_most_apart: int | None = None
+    snapshots_kept: int | None = None
+    """For a net whose snapshots would fill a disk."""
+    backbone_ends: tuple[str, ...] = ()
+    """Layers at which first weights may end without being cut short."""
+    departures: tuple[str, ...] = ()
+    """How this recipe itself differs from its paper's. {size} stands for the run's input."""
+    variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The fields that change with `fine_tuning`, and with `last_batch_norm`."""
+
+    @property
+    def is_detector(self) -> bool:
+        return self.prediction == "boxes"
 
 
 def _segnet(
@@ -62,9 +80,20 @@ def _segnet(
         iterations=10_000,
         size=(480, 360),
         smallest_side=smallest_side,
+        snapshots_at_most_apart=500,
+        departures=("The training images are shuffled once, not in every epoch.",),
     )
 
 
+ORIGINAL = replace(
+    _segnet("original", "Original", segnet.original, rate=0.001, smallest_side=32),
+    variants={"last_batch_norm": {"layers": segnet.original_with_last_batch_norm}},
+)
+_FCN_DEPARTURES = (
+    "Images are resized to {size}; the paper's FCN takes each at its own size.",
+    "Gradients are clipped before the weight decay is added, not after.",
+    "The score layers start from a normal distribution that is not truncated.",
+)
 FCN = Recipe(
     name="fcn",
     title="FCN",
@@ -79,6 +108,13 @@ FCN = Recipe(
     first_weights=IMAGENET,
     augmentation="trimming",
     preprocessing=f"{_RESIZED}; the net subtracts ImageNet's mean.",
+    snapshots_kept=2,
+    backbone_ends=("conv5_3", "fc7"),
+    departures=(
+        *_FCN_DEPARTURES,
+        f"The two skip scores learn at {fcn.TIMM_SKIP_RATE} times the rate, to suit timm's weights.",
+    ),
+    variants={"fine_tuning": {"layers": fcn.fcn, "departures": _FCN_DEPARTURES}},
 )
 GAN = Recipe(
     name="gan",
@@ -96,6 +132,7 @@ GAN = Recipe(
     samples=1,
     augmentation="jitter",
     preprocessing=f"{_RESIZED}; the net scales them to −1…1.",
+    snapshots_kept=2,
 )
 YOLO = Recipe(
     name="yolo",
@@ -113,7 +150,11 @@ YOLO = Recipe(
     pass_size=8,
     augmentation="placement",
     preprocessing=f"{_RESIZED}; the net scales them to 0…1.",
+    prediction="boxes",
+    snapshots_kept=2,
+    departures=("The slow start shrinks the gradient, not the rate.",),
 )
+_LITE_SOLVER = {**_ADAM, "base_lr": 8e-3, "lr_policy": "poly", "power": 1, "momentum2": 0.99, "weight_decay": 1e-6}
 LITE = Recipe(
     name="lite",
     title="lite",
@@ -121,7 +162,7 @@ LITE = Recipe(
     layers=lite.lite,
     loss=lambda net, scores, label, _: lite.loss(net, scores, label),
     output=lite.probability,
-    solver={**_ADAM, "base_lr": 8e-3, "lr_policy": "poly", "power": 1, "momentum2": 0.99, "weight_decay": 1e-6},
+    solver=_LITE_SOLVER,
     iterations=40_000,
     size=(192, 160),
     smallest_side=48,
@@ -132,12 +173,15 @@ LITE = Recipe(
         "repeated; values 0 to 255. The output has half the input's size. An iris under half as wide as the "
         "input is high is cropped and segmented again."
     ),
+    prediction="zooming",
+    engines=("onnx", "torch"),
+    variants={"fine_tuning": {"solver": {**_LITE_SOLVER, "base_lr": 5e-4}, "iterations": 1000}},
 )
 
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        _segnet("original", "Original", segnet.original, rate=0.001, smallest_side=32),
+        ORIGINAL,
         _segnet("basic", "Basic", segnet.basic, rate=0.1, smallest_side=16),
         _segnet("bayesian_basic", "Bayesian-Basic", segnet.bayesian_basic, rate=0.1, smallest_side=16),
         FCN,
@@ -159,14 +203,12 @@ def find_recipe(
     recipe = RECIPES.get(name.lower().replace("-", "_"))
     if recipe is None:
         raise UsageError(f"There is no net named {name!r}. Choose one of: {', '.join(RECIPES)}.")
-    if fine_tuning and recipe is LITE:
-        recipe = replace(recipe, solver={**recipe.solver, "base_lr": 5e-4}, iterations=1000)
-    if fine_tuning and recipe is FCN:
-        recipe = replace(recipe, layers=fcn.fcn)
+    if fine_tuning:
+        recipe = replace(recipe, **recipe.variants.get("fine_tuning", {}))
     if last_batch_norm:
-        if recipe.layers is not segnet.original:
+        if "last_batch_norm" not in recipe.variants:
             raise UsageError(f"--last-batch-norm is for the net `original`. Leave it out for {recipe.name}.")
-        recipe = replace(recipe, layers=segnet.original_with_last_batch_norm)
+        recipe = replace(recipe, **recipe.variants["last_batch_norm"])
     if narrowing > 1:
         recipe = replace(recipe, narrowing=narrowing, first_weights=None)
     return replace(recipe, batch_size=batch_size or recipe.batch_size)

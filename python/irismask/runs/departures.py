@@ -1,16 +1,16 @@
 """How a run differs from its paper's recipe. docs/fidelity.md gives the reasons."""
 
-import re
+from dataclasses import dataclass
+from typing import Literal
 
 from irismask.data.frames import Size
-from irismask.data.splits import IMAGE_SPLIT_RULE
-from irismask.nets.fcn import TIMM_SKIP_RATE
-from irismask.nets.recipes import FCN, FIRST_PAPER, GAN, IMAGENET, SECOND_PAPER, YOLO, Recipe, find_recipe
+from irismask.nets.recipes import FIRST_PAPER, SECOND_PAPER
 from irismask.runs.deploy import statistics_of
 from irismask.runs.folder import Run
 
-SHORTFALL = re.compile(r"Trained for|The net's input is|The batch size is|of their channels|Started from|No detector")
-"""Matches the departures below that make a run a reduced one."""
+DepartureKind = Literal["reduced", "data", "training", "method"]
+"""Less than the recipe; about the images that it was trained on; any other fact of this run; or of every such run."""
+
 _IMPORTED = (
     "Unknown: the model was imported, and so its training data, iterations and recipe are not on record. "
     "It may have been trained on the test subjects."
@@ -23,69 +23,93 @@ _STATISTICS = {
 }
 
 
-def list_departures(run: Run, iteration: int) -> list[str]:
+@dataclass(frozen=True)
+class Departure:
+    kind: DepartureKind
+    text: str
+
+
+_Conditions = list[tuple[object, DepartureKind, str]]
+"""Whether each applies, its kind and its text."""
+
+
+def list_departures(run: Run, iteration: int) -> list[Departure]:
     """The departures of the run's weights at `iteration`."""
     if run.record.imported:
-        return [_IMPORTED, *(f"Edited after the import: {name}." for name in run.edited_files())]
-    settings = run.record.settings
-    recipe = find_recipe(settings.net, fine_tuning=bool(settings.first_weights))
-    conditions = _of_any_net(run, recipe, iteration)
-    if recipe.paper == FIRST_PAPER:
-        conditions |= _of_first_paper(run, iteration)
-    elif recipe.paper == SECOND_PAPER:
-        conditions |= _of_second_paper(run, recipe)
-    return [departure for departure, applies in conditions.items() if applies]
+        edits = (f"Edited after the import: {name}." for name in run.edited_files())
+        return [Departure("training", text) for text in (_IMPORTED, *edits)]
+    recipe = run.record.recipe
+    conditions = _of_any_net(run, iteration)
+    conditions += [(True, "method", text.format(size=run.record.settings.size)) for text in recipe.departures]
+    if of_paper := {FIRST_PAPER: _of_first_paper, SECOND_PAPER: _of_second_paper}.get(recipe.paper or ""):
+        conditions += of_paper(run, iteration)
+    return [Departure(kind, text) for applies, kind, text in conditions if applies]
 
 
-def _of_any_net(run: Run, recipe: Recipe, iteration: int) -> dict[str, bool]:
-    settings, data, stints = run.record.settings, run.record.data, run.record.stints
+def save_with_departures(run: Run, iteration: int) -> None:
+    run.record.departures = [departure.text for departure in list_departures(run, iteration)]
+    run.save()
+
+
+def _of_any_net(run: Run, iteration: int) -> _Conditions:
+    settings, data, periods, recipe = run.record.settings, run.record.data, run.record.periods, run.record.recipe
     edited, size, start = run.edited_files(), str(Size(*recipe.size)), settings.first_weights
-    # Plain `caffe train` leaves no stint, and a killed irismask one of no length.
-    was_killed = any(stint.start == stint.end for stint in stints)
-    was_plain = sum(stint.end - stint.start for stint in stints) < iteration and not was_killed
+    # Plain `caffe train` leaves no period, and a killed irismask one of no length.
+    was_killed = any(period.start == period.end for period in periods)
+    was_plain = sum(period.end - period.start for period in periods) < iteration and not was_killed
     left_out = "without augmentation" + ", and never trains the discriminator" * bool(recipe.adversary)
     left_out += ", and takes the first weights only if it is given -weights" * bool(start)
-    # A merged set's rule says which of its parts are split by image.
-    shares_subjects = IMAGE_SPLIT_RULE in data.split if "+" in settings.dataset else not data.by_subject
-    return {
-        f"Trained for {iteration:,} iterations, not {recipe.iterations:,}.": iteration != recipe.iterations,
-        f"The net's input is {settings.size}, not {size}.": settings.size != size and not recipe.takes_own_size,
-        f"The batch size is {settings.batch_size}, not {recipe.batch_size}.": settings.batch_size != recipe.batch_size,
-        f"The layers have 1/{settings.narrowing} of their channels.": settings.narrowing > 1,
-        f"Started from {start or 'random weights'}.": start != recipe.first_weights,
-        f"Held {data.validation_images:,} images out of training, to validate on.": settings.validate,
-        f"The copy of {settings.dataset} is partial.": data.partial,
-        "The split is by image, so a subject can be on both sides.": shares_subjects,
-        f"Edited after they were generated: {', '.join(edited)}.": bool(edited),
-        f"Trained by plain `caffe train`, which reads the LMDB {left_out}.": bool(recipe.augmentation) and was_plain,
-        "Trained in mixed precision.": any("mixed" in stint.description for stint in stints),
-    }
+    batch, usual_batch = settings.batch_size, recipe.batch_size
+    return [
+        (
+            iteration != recipe.iterations,
+            "reduced",
+            f"Trained for {iteration:,} iterations, not {recipe.iterations:,}.",
+        ),
+        (
+            settings.size != size and not recipe.takes_own_size,
+            "reduced",
+            f"The net's input is {settings.size}, not {size}.",
+        ),
+        (batch != usual_batch, "reduced", f"The batch size is {batch}, not {usual_batch}."),
+        (settings.narrowing > 1, "reduced", f"The layers have 1/{settings.narrowing} of their channels."),
+        (start != recipe.first_weights, "reduced", f"Started from {start or 'random weights'}."),
+        (settings.validate, "data", f"Held {data.validation_images:,} images out of training, to validate on."),
+        (data.partial, "data", f"The copy of {settings.dataset} is partial."),
+        (not data.by_subject, "data", "The split is by image, so a subject can be on both sides."),
+        (edited, "training", f"Edited after they were generated: {', '.join(edited)}."),
+        (
+            recipe.augmentation and was_plain,
+            "training",
+            f"Trained by plain `caffe train`, which reads the LMDB {left_out}.",
+        ),
+        (any(period.mixed_precision for period in periods), "training", "Trained in mixed precision."),
+    ]
 
 
-def _of_first_paper(run: Run, iteration: int) -> dict[str, bool]:
-    stints = run.record.stints
-    restarts = [str(stint.start) for stint in stints if stint.engine == "caffe" and 0 < stint.start < iteration]
-    return {
-        f"Resumed at iteration {', '.join(restarts)}, where Caffe went back to the first record.": bool(restarts),
-        "A detector chooses the region to segment.": bool(run.record.settings.detector),
-        "The training images are shuffled once, not in every epoch.": True,
-        _STATISTICS[statistics_of(run)]: True,
-    }
+def _of_first_paper(run: Run, iteration: int) -> _Conditions:
+    periods = run.record.periods
+    restarts = ", ".join(str(each.start) for each in periods if each.engine == "caffe" and 0 < each.start < iteration)
+    return [
+        (restarts, "training", f"Resumed at iteration {restarts}, where Caffe went back to the first record."),
+        (run.record.settings.detector, "training", "A detector chooses the region to segment."),
+        (True, "method", _STATISTICS[statistics_of(run)]),
+    ]
 
 
-def _of_second_paper(run: Run, recipe: Recipe) -> dict[str, bool]:
-    settings, on_caffe = run.record.settings, any(stint.engine == "caffe" for stint in run.record.stints)
-    is_fcn, is_gan, is_yolo = (recipe.name == each.name for each in (FCN, GAN, YOLO))
-    has_fast_skips = is_fcn and settings.first_weights in (IMAGENET, None)
-    return {
-        "The split is by subject, and the paper's by image.": run.record.data.by_subject,
-        "No detector chooses the region to segment.": not (settings.detector or is_yolo),
-        f"Images are resized to {settings.size}; the paper's FCN takes each at its own size.": is_fcn,
-        f"The two skip scores learn at {TIMM_SKIP_RATE} times the rate, to suit timm's weights.": has_fast_skips,
-        "Gradients are clipped before the weight decay is added, not after.": is_fcn,
-        "The score layers start from a normal distribution that is not truncated.": is_fcn,
-        "The slow start shrinks the gradient, not the rate.": is_yolo,
-        "On Caffe, the discriminator's step sees another draw of dropout than the generator's.": is_gan and on_caffe,
-        "Batch norm does not use each image's own statistics.": is_gan and statistics_of(run) != "own",
-        "Trained from random weights, not from ImageNet's.": is_yolo and not settings.first_weights,
-    }
+def _of_second_paper(run: Run, _: int) -> _Conditions:
+    settings, recipe = run.record.settings, run.record.recipe
+    on_caffe = any(period.engine == "caffe" for period in run.record.periods)
+    other_draw = "On Caffe, the discriminator's step sees another draw of dropout than the generator's."
+    has_fixed_statistics = recipe.adversary and statistics_of(run) != "own"
+    return [
+        (run.record.data.by_subject, "data", "The split is by subject, and the paper's by image."),
+        (not (settings.detector or recipe.is_detector), "reduced", "No detector chooses the region to segment."),
+        (recipe.adversary and on_caffe, "training", other_draw),
+        (has_fixed_statistics, "training", "Batch norm does not use each image's own statistics."),
+        (
+            recipe.is_detector and not settings.first_weights,
+            "method",
+            "Trained from random weights, not from ImageNet's.",
+        ),
+    ]

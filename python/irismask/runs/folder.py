@@ -1,6 +1,7 @@
 """The run folder: Caffe's files, and the record that describes them. docs/runs.md gives the format."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,10 +18,11 @@ from irismask.data.splits import Split, read_split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest, write_bytes, write_json, writing
 from irismask.nets.builder import TRAINING_ONLY
-from irismask.runs import DEPLOY_NET, RECORD, SNAPSHOTS, SOLVER, SPLIT, TRAIN_NET, WEIGHTS
-from irismask.runs.record import DataRecord, Origin, Record, Settings, Stint
+from irismask.runs import ADVERSARY_SNAPSHOTS, DEPLOY_NET, RECORD, SNAPSHOTS, SOLVER, SPLIT, TRAIN_NET, WEIGHTS
+from irismask.runs.migration import to_format_3
+from irismask.runs.record import DataRecord, Origin, Period, Record, Settings, SnapshotScore
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Checkpoint(NamedTuple):
@@ -45,9 +47,12 @@ class Run:
             stored = json.loads(path.read_bytes())
             if (version := stored.pop("format_version")) > FORMAT_VERSION:
                 raise IrisMaskError(f"{folder} has format {version}, from a later irismask. Upgrade irismask.")
+            if version < FORMAT_VERSION:
+                to_format_3(stored, folder)
             stored["settings"] = Settings(**stored["settings"])
             stored["data"] = DataRecord(**stored["data"])
-            stored["stints"] = [Stint(**stint) for stint in stored["stints"]]
+            stored["periods"] = [Period(**period) for period in stored["periods"]]
+            stored["scores"] = [SnapshotScore(**score) for score in stored["scores"]]
             stored["imported"] = Origin(**stored["imported"]) if stored.get("imported") else None
             return cls(folder, Record(**stored))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -62,8 +67,8 @@ class Run:
 
     @property
     def engine(self) -> str:
-        """The engine that trained it last. Plain `caffe train` leaves no stint."""
-        return self.record.stints[-1].engine if self.record.stints else "caffe"
+        """The engine that trained it last. Plain `caffe train` leaves no period."""
+        return self.record.periods[-1].engine if self.record.periods else "caffe"
 
     def edited_files(self) -> list[str]:
         return [
@@ -75,9 +80,15 @@ class Run:
     def solver(self) -> SolverParameter:
         return read_solver(self.folder / SOLVER, strict=False)
 
-    def split(self) -> Split:
-        """Its images, at the place where they were when it was prepared."""
-        return read_split(self.folder / SPLIT, Path(self.record.data.root or ""), self.record.settings.iris_value)
+    def split(self, root: Path | None = None) -> Split:
+        """Its images, below `root` or else where they were when it was prepared."""
+        settings, data = self.record.settings, self.record.data
+        listed = read_split(self.folder / SPLIT, root or Path(data.root or ""), settings.iris_value)
+        dataset = replace(listed.dataset, name=settings.dataset, known=data.known, partial=data.partial)
+        is_as_recorded = (len(listed.train), len(listed.test)) == (data.train_images, data.test_images)
+        if SPLIT in self.edited_files() or not is_as_recorded:
+            return replace(listed, dataset=dataset)
+        return replace(listed, dataset=dataset, method=data.split_method, rule=data.split, fold=settings.fold)
 
     def is_last(self, iteration: int) -> bool:
         """Whether training ends there, by the record or else by the solver, which a user may have edited."""
@@ -85,10 +96,38 @@ class Run:
         return iteration >= (self.solver().max_iter if last is None else last)
 
     def snapshot_paths(self) -> list[Path]:
-        """The caffemodels where the solver puts them, newest first."""
-        place = Path(self.solver().snapshot_prefix).parent if (self.folder / SOLVER).exists() else SNAPSHOTS
-        found = (self.folder / place).glob("[!.]*_iter_*.caffemodel")
-        return sorted(filter(iteration_of, found), key=iteration_of, reverse=True)
+        """The caffemodels where the solver puts them, newest first. Another run's are refused."""
+        prefix = self._snapshot_prefix()
+        found = [path for path in prefix.parent.glob("[!.]*_iter_*.caffemodel") if iteration_of(path)]
+        if owner := self._owner_file():
+            found = [path for path in found if path.name.startswith(prefix.name)]
+            named = Path(os.fsdecode(owner.read_bytes())) if owner.exists() else None
+            is_anothers = named and named != self.folder.resolve() and (named / RECORD).exists()
+            if is_anothers or (found and named != self.folder.resolve() and not self.record.periods):
+                raise IrisMaskError(
+                    f"The snapshots {prefix}* {f'are those of {named}' if is_anothers else 'may be of any run'}. Give "
+                    f"{self.folder / SOLVER} a snapshot_prefix of its own, such as {SNAPSHOTS}/net, "
+                    "and move there those that are this run's."
+                )
+        return sorted(found, key=iteration_of, reverse=True)
+
+    def claim_snapshots(self) -> None:
+        if owner := self._owner_file():
+            self.snapshot_paths()
+            write_bytes(owner, os.fsencode(self.folder.resolve()))
+
+    def _snapshot_prefix(self) -> Path:
+        prefix = self.solver().snapshot_prefix if (self.folder / SOLVER).exists() else f"{SNAPSHOTS}/"
+        return self.folder / f"{prefix}_iter_"
+
+    def _owner_file(self) -> Path | None:
+        """Names the run beside snapshots that an edited solver puts outside its folder."""
+        prefix = Path(os.path.normpath(self._snapshot_prefix().absolute()))
+        is_inside = prefix.is_relative_to(os.path.normpath(self.folder.absolute()))
+        return None if is_inside else prefix.with_name(f".{prefix.name}owner")
+
+    def snapshot_at(self, iteration: int) -> Path | None:
+        return next((path for path in self.snapshot_paths() if iteration_of(path) == iteration), None)
 
     def newest_iteration(self) -> int:
         return max(map(iteration_of, self.snapshot_paths()), default=0)
@@ -125,16 +164,16 @@ class Run:
         """A run of its own that holds only these weights, and no path."""
         write_bytes(folder / WEIGHTS, weights.read_bytes())
         write_bytes(folder / DEPLOY_NET, (self.folder / DEPLOY_NET).read_bytes())
-        if (self.folder / SPLIT).exists():  # It says which images the weights have seen.
-            write_bytes(folder / SPLIT, (self.folder / SPLIT).read_bytes())
         Run(folder, replace(self.record, finished_at=iteration, data=replace(self.record.data, root=None))).save()
 
     def keep_newest_snapshots(self, count: int, *, up_to: int) -> None:
-        """Snapshots after `up_to` do not count: the training went back because they are unusable."""
+        """The best is kept too. Snapshots after `up_to` do not count: the training went back as they are unusable."""
+        best = self.record.best_score
         for old in [path for path in self.snapshot_paths() if iteration_of(path) <= up_to][count:]:
-            for suffix in (".solverstate", ".caffemodel"):
-                for path in old.parent.rglob(f"*_iter_{iteration_of(old)}{suffix}"):
-                    path.unlink()
+            if not best or iteration_of(old) != best.iteration:
+                adversarys = (self.folder / ADVERSARY_SNAPSHOTS).glob(f"*_iter_{iteration_of(old)}.*")
+                for path in (old.with_suffix(".solverstate"), old, *adversarys):
+                    path.unlink(missing_ok=True)
 
 
 def _for_predicting(weights: Weights) -> Weights:

@@ -1,45 +1,76 @@
-"""Which subjects and images a model has been trained on, by names that hold wherever their set lies."""
+"""Which images and subjects a model was trained on. Images are known by their content, under any name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from irismask import runs
-from irismask.data.catalogue import family, set_named_in
+from irismask.data.catalogue import KNOWN_SETS, family, set_named_in
 from irismask.data.datasets import Sample
-from irismask.runs.folder import Run
+from irismask.data.images import content_digest, read_image
+from irismask.data.splits import Split
+from irismask.files import digest
+from irismask.parallel import ordered_map
+from irismask.runs.record import DataRecord
+
+_DIGITS = 14
+"""Among a million images on each side, one pair would match by chance once in 20,000 evaluations."""
+_IMAGES_COMPARED = 50
 
 
-class Exposure:
-    def __init__(self, run: Run) -> None:
-        self._data, self._dataset = run.record.data, run.record.settings.dataset
-        self._listed = run.split().train if (run.folder / runs.SPLIT).exists() else None
+@dataclass(frozen=True)
+class Seen:
+    """How much of a test set was trained on. None where the run cannot tell."""
 
-    def subjects(self) -> set[str]:
-        """With those of the model that it started from."""
-        # The split tells each image's true set, but can have been edited since the training.
-        recorded = {f"{family(self._dataset)}/{subject}" for subject in self._data.train_subjects}
-        return subjects_of(self._listed or [], self._dataset) | recorded | set(self._data.inherited_subjects)
-
-    def images_among(self, samples: Iterable[Sample], dataset: str) -> list[Sample] | None:
-        """None if the run keeps no list of its images."""
-        if self._listed is None:
-            return None
-        trained = {_image_key(sample, self._dataset) for sample in self._listed}
-        return [sample for sample in samples if _image_key(sample, dataset) in trained]
+    images: int | None
+    subjects: int | None
 
 
-def subjects_of(samples: Iterable[Sample], dataset: str) -> set[str]:
-    # A merged set has put its part's name before each subject.
-    return {
-        f"{_origin(sample, dataset)}/{sample.subject.partition('/')[2] if sample.part else sample.subject}"
-        for sample in samples
-        if sample.subject
-    }
+def image_digests(samples: Sequence[Sample]) -> list[set[str]]:
+    """Each image's file, which no decoder's version changes, and its pixels, which no lossless conversion does."""
+
+    def of_sample(sample: Sample) -> set[str]:
+        pixels = read_image(sample.image)
+        both = content_digest(sample.image), digest(repr(pixels.shape).encode() + pixels.tobytes())
+        return {each[:_DIGITS] for each in both}
+
+    return list(ordered_map(of_sample, samples))
 
 
-def _image_key(sample: Sample, dataset: str) -> tuple[str, ...]:
-    return _origin(sample, dataset), *sample.image.parts[-2:]
+def subject_keys(samples: Iterable[Sample], dataset: str) -> set[str]:
+    return {"/".join(_subject_of(sample, dataset)) for sample in samples if sample.subject}
 
 
-def _origin(sample: Sample, dataset: str) -> str:
-    """A copy of CASIA is CASIA, whatever its folder is called."""
-    return family(set_named_in(sample.image.stem) or set_named_in(sample.mask.stem) or sample.part or dataset)
+def seen_in_training(data: DataRecord, split: Split) -> Seen:
+    """A subject is seen if one of its images is, on either side of the split, or by its name in the same set."""
+    dataset, digests = split.dataset, set(data.image_digests)
+
+    def seen_among(samples: Sequence[Sample]) -> list[Sample]:
+        found = image_digests(samples) if digests else []
+        return [sample for sample, own in zip(samples, found, strict=False) if own & digests]
+
+    images = seen_among(split.test)
+    tested = {sample.subject: _subject_of(sample, dataset.name) for sample in split.test if sample.subject}
+    files = {sample.image for sample in split.test}
+    others = [sample for sample in dataset.samples if sample.image not in files]
+    subjects = {each.subject for each in images + seen_among([each for each in others if each.subject in tested])}
+    keys = {*data.subject_keys, *data.inherited_subjects}
+    namesakes = {subject: key[0] for subject, key in tested.items() if "/".join(key) in keys}
+    # Two people's folders may both be called data, each with a subject 1.
+    if data.has_all_digests and data.root != str(dataset.root) and set(namesakes.values()) - KNOWN_SETS.keys():
+        compared = others[:: len(others) // _IMAGES_COMPARED + 1]
+        if not (images or seen_among(compared)):
+            namesakes = {subject: origin for subject, origin in namesakes.items() if origin in KNOWN_SETS}
+    count = len(subjects - {None} | namesakes.keys())
+    # Without digests, names still tell within the sets that the run was trained on.
+    is_named = bool(tested) and all(
+        any(key.startswith(f"{each}/") for key in keys) for each in {o for o, _ in tested.values()}
+    )
+    return Seen(
+        images=len(images) if images or data.has_all_digests else None,
+        subjects=count if count or data.has_all_digests or is_named else None,
+    )
+
+
+def _subject_of(sample: Sample, dataset: str) -> tuple[str, str]:
+    """The set, which is CASIA for a copy of CASIA in any folder, and the subject's name within it."""
+    origin = set_named_in(sample.image.stem) or set_named_in(sample.mask.stem) or sample.part or dataset
+    return family(origin), (sample.subject or "").removeprefix(f"{family(sample.part)}/")

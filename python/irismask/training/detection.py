@@ -14,16 +14,20 @@ from irismask.errors import UsageError
 from irismask.files import write_json
 from irismask.inference.region import Detector
 from irismask.runs.folder import Run
-from irismask.runs.seen import Exposure
+from irismask.runs.seen import seen_in_training
 
 _REGIONS = "regions.json"
 
 
-def refuse_leak(detector: Run, split: Split, dataset: str) -> None:
-    if seen := Exposure(detector).images_among(split.test, dataset):
+def refuse_leak(detector: Run, split: Split) -> None:
+    seen = seen_in_training(detector.record.data, split).images
+    if seen is None and (detector.folder / runs.SPLIT).exists():  # Without digests, its list of names is all there is.
+        names = {sample.image.parts[-2:] for sample in detector.split().train}
+        seen = sum(sample.image.parts[-2:] in names for sample in split.test)
+    if seen:
         raise UsageError(
-            f"The detector {detector.folder} was trained on {len(seen):,} of this split's test images, such as "
-            f"{seen[0].image}. Train one on the same split."
+            f"The detector {detector.folder} was trained on {seen:,} of this split's test images. "
+            "Train one on the same split."
         )
 
 

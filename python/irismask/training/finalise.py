@@ -15,11 +15,11 @@ from irismask.caffeio.records import read_records
 from irismask.caffeio.weights import write_weights
 from irismask.data.frames import Size
 from irismask.data.packing import fingerprint, holds, pack
-from irismask.engines.base import Engine
+from irismask.engines import load_trainer
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest, write_bytes
 from irismask.nets.builder import IMAGE_INPUT
-from irismask.runs.departures import list_departures
+from irismask.runs.departures import save_with_departures
 from irismask.runs.deploy import Deployment, statistics_of
 from irismask.runs.folder import Run, locked
 from irismask.training.detection import with_stored_regions
@@ -27,8 +27,10 @@ from irismask.training.detection import with_stored_regions
 FINALISED = "finalised"
 
 
-def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> Run:
+def finalise(source: Path, engine: str | None, on_image: Callable[[int, int], None]) -> Run:
     """Make RUN/finalised, a run of its own that predicts with the fixed statistics."""
+    run = Run.open(source)
+    trainer = load_trainer(engine or run.engine)
     if statistics_of(run) in ("stored", "none"):
         raise UsageError(f"{run.folder} does not predict with each image's own statistics, so it has none to finalise.")
     if run.record.imported:
@@ -50,7 +52,7 @@ def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> 
         if not holds(run.folder / runs.LMDB, run.record.data.fingerprint):
             _pack_again(run)
         write_bytes(folder / runs.DEPLOY_NET, to_text(summing).encode())
-        with closing(engine.open(folder / runs.DEPLOY_NET, weights)) as net:
+        with closing(trainer.open(folder / runs.DEPLOY_NET, weights)) as net:
             for done, record in enumerate(read_records(run.folder / runs.LMDB), start=1):
                 net.forward({IMAGE_INPUT: record[None, :-1].astype(np.float32), **no_dropout})
                 on_image(done, run.record.data.train_images)
@@ -62,12 +64,11 @@ def finalise(run: Run, engine: Engine, on_image: Callable[[int, int], None]) -> 
         if run.record.settings.detector:
             shutil.copytree(run.folder / runs.DETECTOR, folder / runs.DETECTOR, dirs_exist_ok=True)
         generated = {
-            **{f"../{name}": value for name, value in run.record.generated.items()},
+            **{name if name == runs.SPLIT else f"../{name}": value for name, value in run.record.generated.items()},
             runs.DEPLOY_NET: digest(text),
         }
         finalised = Run(folder, replace(run.record, statistics="finalised", generated=generated))
-        finalised.record.departures = list_departures(finalised, run.record.finished_at or 0)
-        finalised.save()
+        save_with_departures(finalised, run.record.finished_at or 0)
     return finalised
 
 

@@ -5,12 +5,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from irismask import __version__, runs
 from irismask.caffeio.caffe_pb2 import ConvolutionParameter, NetParameter
-from irismask.caffeio.weights import Weights, read_weights
-from irismask.errors import UsageError
-from irismask.inference.models import find_run
-from irismask.nets.recipes import IMAGENET
-from irismask.runs.seen import Exposure
+from irismask.caffeio.prototxt import read_net
+from irismask.caffeio.weights import Weights, ends_early, read_weights
+from irismask.errors import IrisMaskError, UsageError
+from irismask.inference.models import BUNDLED, bundled_models, find_run
+from irismask.nets.recipes import IMAGENET, Recipe
+from irismask.runs.folder import Run
+from irismask.runs.record import DataRecord
 from irismask.training.imagenet import download_vgg16
 
 
@@ -40,12 +43,40 @@ def first_weights(source: str | None, net: NetParameter) -> Weights:
     return weights
 
 
-def inherited_subjects(source: str | None) -> list[str]:
-    """The subjects that the source was trained on. A caffemodel outside a run does not tell."""
+def first_weights_data(source: str | None) -> DataRecord:
+    """What the source was trained on. A caffemodel outside a run does not tell."""
+    if source is None or source == IMAGENET:
+        return DataRecord(has_all_digests=True)
     try:
-        return sorted(Exposure(find_run(source)[0]).subjects()) if source and source != IMAGENET else []
+        return find_run(source)[0].record.data
     except UsageError:
-        return []
+        return DataRecord()
+
+
+def starts_from(run: Run, source: str | None) -> bool:
+    """Whether the run began with the source's weights: by their content, if both are there to compare."""
+    named, kept = run.record.settings.first_weights, run.folder / runs.FIRST_WEIGHTS
+    if source is None or named is None or IMAGENET in (source, named):
+        return source == named
+    is_bundled = source in bundled_models() or Path(source).parent == BUNDLED
+    # An upgrade may have replaced a bundled model.
+    is_replaced = is_bundled and run.record.versions["irismask"] != __version__
+    if is_replaced or not (is_bundled or Path(source).expanduser().exists()):
+        return Path(source).name == named
+    found = first_weights(source, read_net(run.folder / runs.DEPLOY_NET, strict=False))
+    stored = read_weights(kept) if kept.exists() else {}
+    return found.keys() == stored.keys() and all(all(map(np.array_equal, found[name], stored[name])) for name in found)
+
+
+def refuse_cut_weights(recipe: Recipe, taken: Weights, net: NetParameter) -> None:
+    """The layers that a cut caffemodel has lost would silently start at random."""
+    source = recipe.first_weights
+    if source is None or source == IMAGENET or not ends_early(taken, net):
+        return
+    path = Path(source).expanduser()
+    layers = list(read_weights(path) if path.is_file() else taken)
+    if ends_early(layers, net) and layers[-1] not in recipe.backbone_ends:
+        raise IrisMaskError(f"{source} is cut short: its weights end at the layer {layers[-1]}. Copy it again.")
 
 
 def _read(source: str) -> Weights:

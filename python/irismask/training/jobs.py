@@ -10,7 +10,6 @@ from irismask.data.frames import Size
 from irismask.engines.base import Feed, TrainingJob
 from irismask.errors import IrisMaskError
 from irismask.nets.builder import RECORDS
-from irismask.nets.recipes import find_recipe
 from irismask.runs.folder import Run
 from irismask.training.detection import with_stored_regions
 
@@ -28,14 +27,14 @@ def training_job(
         should_stop,
         first_weights=Path(runs.FIRST_WEIGHTS) if (folder / runs.FIRST_WEIGHTS).exists() else None,
         feed=_feed(run),
-        adversary=Path(runs.ADVERSARY_SOLVER) if find_recipe(run.record.settings.net).adversary else None,
+        adversary=Path(runs.ADVERSARY_SOLVER) if run.record.recipe.adversary else None,
     )
 
 
 def _feed(run: Run) -> Feed | None:
     """Augmentation reads the images themselves, since the LMDB's are already resized."""
     settings = run.record.settings
-    augmentation = find_recipe(settings.net).augmentation
+    augmentation = run.record.recipe.augmentation
     if augmentation is None:
         return None
     layers = read_net(run.folder / run.solver().net, strict=False).layer

@@ -9,7 +9,6 @@ from irismask import runs
 from irismask.engines.base import LOSS_LINE
 from irismask.files import replacing
 from irismask.runs.folder import Run
-from irismask.training.snapshot_scores import SCORE_LINE
 
 PLOT = "loss.png"
 Series = NDArray[np.float64]
@@ -48,12 +47,12 @@ def plot_loss(run: Run) -> None:
     axes.set_title(f"{settings.net} on {settings.dataset}, {settings.size}", parse_math=False)
     axes.set(xlabel="iteration", ylabel="training loss", yscale="log")
     axes.grid(alpha=0.3, which="both")
-    if scores := SCORE_LINE.findall((run.folder / runs.LOG).read_text(encoding="utf-8", errors="replace")):
-        f1s = sorted({int(iteration): float(f1) for iteration, f1, _ in scores}.items())
+    if scores := run.record.scores:
+        f1s = sorted({score.iteration: score.f1 for score in scores}.items())
         right = axes.twinx()
         right.plot(*np.transpose(f1s), "o-", color="#c2571a", markersize=4, clip_on=False)
         right.set_ylim(0, 1)
-        right.set_ylabel(f"iris F1 on {scores[-1][2]} images", color="#c2571a")
+        right.set_ylabel(f"iris F1 on {scores[-1].side} images", color="#c2571a")
     axes.legend(loc="lower left")
     with replacing(run.folder / PLOT) as scratch:
         figure.savefig(scratch, dpi=120)

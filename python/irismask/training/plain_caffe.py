@@ -30,7 +30,20 @@ def plain_caffe_command(run: Run) -> str:
     line = shlex.join(command)
     if any(layer.type == "Python" for layer in read_net(run.folder / runs.TRAIN_NET, strict=False).layer):
         line = f'PYTHONPATH={shlex.quote(str(python_layers.FOLDER))}"${{PYTHONPATH:+:$PYTHONPATH}}" {line}'
-    return line if committed else f"cd {shlex.quote(str(run.folder))} && {line}"
+    # `cd` would take a name that starts with a dash for an option.
+    folder = run.folder.absolute() if str(run.folder).startswith("-") else run.folder
+    return line if committed else f"cd {shlex.quote(str(folder))} && {line}"
+
+
+def left_out_by_plain_caffe(run: Run) -> list[str]:
+    settings, recipe = run.record.settings, run.record.recipe
+    sentences = {
+        "Caffe alone reads the LMDB, without the recipe's augmentation.": recipe.augmentation,
+        "Caffe alone cannot train the discriminator. To train a GAN, use `irismask train`.": recipe.adversary,
+        "Caffe alone does not stop at a loss. `irismask train` does.": settings.stop_loss,
+        "Caffe alone scores no snapshot on the validation images. `irismask train` does.": settings.validate,
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
 
 
 def _is_committed(run: Run) -> bool:

@@ -9,7 +9,6 @@ from irismask.caffeio.prototxt import read_net, read_solver
 from irismask.caffeio.weights import ends_early, read_solver_state, read_weights, write_solver_state
 from irismask.engines.loop import state_path
 from irismask.errors import IrisMaskError
-from irismask.nets.recipes import find_recipe
 from irismask.runs.folder import Run
 
 
@@ -44,7 +43,7 @@ def _whole_state(path: Path) -> SolverState | None:
 
 
 def _has_whole_adversary(run: Run, iteration: int) -> bool:
-    if not find_recipe(run.record.settings.net).adversary:
+    if not run.record.recipe.adversary:
         return True
     solver = read_solver(run.folder / runs.ADVERSARY_SOLVER, strict=False)
     path = run.folder / state_path(solver, iteration)

@@ -5,17 +5,14 @@ from pathlib import Path
 from google.protobuf.message import Message
 
 from irismask import runs
-from irismask.caffeio.caffe_pb2 import NetParameter
 from irismask.caffeio.prototxt import to_text
-from irismask.caffeio.weights import Weights, ends_early, read_weights
 from irismask.data.frames import Size
-from irismask.errors import IrisMaskError, UsageError
+from irismask.errors import UsageError
+from irismask.files import digest
 from irismask.nets import generate
-from irismask.nets.recipes import FCN, IMAGENET, Recipe
+from irismask.nets.recipes import Recipe
 from irismask.runs.folder import Run
 from irismask.runs.record import Settings
-
-_ENDS_OF_VGG16 = ("conv5_3", "fc7")
 
 
 def generate_files(recipe: Recipe, settings: Settings, class_weights: list[float]) -> dict[str, bytes]:
@@ -35,25 +32,14 @@ def generate_files(recipe: Recipe, settings: Settings, class_weights: list[float
     return {name: to_text(message).encode() for name, message in messages.items()}
 
 
-def refuse_cut_weights(source: str | None, taken: Weights, net: NetParameter) -> None:
-    """The layers that a cut caffemodel has lost would silently start at random."""
-    if source in (None, IMAGENET) or not ends_early(taken, net):
-        return
-    path = Path(source or "").expanduser()
-    layers = list(read_weights(path) if path.is_file() else taken)
-    if ends_early(layers, net) and not (net.name == FCN.name and layers[-1] in _ENDS_OF_VGG16):
-        raise IrisMaskError(f"{source} is cut short: its weights end at the layer {layers[-1]}. Copy it again.")
-
-
-def needs_writing(name: str, run: Run, earlier: Run | None) -> bool:
-    path = run.folder / name
-    if earlier is None or not path.exists():
-        return True
-    if run.record.generated[name] == earlier.record.generated.get(name):
-        return False
-    if name in earlier.edited_files():
+def stale_files(texts: dict[str, bytes], folder: Path, earlier: Run | None) -> list[str]:
+    """Those to write. One that the user has edited is kept, unless the settings would change it, which is refused."""
+    if earlier is None:
+        return list(texts)
+    changed = [name for name, text in texts.items() if digest(text) != earlier.record.generated.get(name)]
+    if edited := [name for name in changed if name in earlier.edited_files()]:
         raise UsageError(
-            f"{path} was edited, and these settings would replace it. "
+            f"{folder / edited[0]} was edited, and these settings would replace it. "
             "Repeat the settings that the run was prepared with, or move the file away."
         )
-    return True
+    return [name for name in texts if name in changed or not (folder / name).exists()]

@@ -1,12 +1,11 @@
 """Scoring a training's snapshots through the prediction path, since a falling loss can hide a collapse."""
 
-import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import Literal
 
 from irismask import runs
 from irismask.data.datasets import Sample
@@ -18,44 +17,20 @@ from irismask.inference.models import open_net
 from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.metrics import Confusion
-from irismask.nets.recipes import YOLO
 from irismask.runs.folder import Run, iteration_of
-
-SCORE_LINE = re.compile(r"^Snapshot (\d+): iris F1 = ([\d.]+) on \d+ (training|validation) images", re.M)
+from irismask.runs.record import SnapshotScore
+from irismask.training.listener import TrainingListener
 
 _TRAINING_IMAGES = 6
 _SHARE_OF_TIME = 0.03
 _BYTES_LOADED_A_SECOND = 50e6
 
 
-@dataclass(frozen=True)
-class Score:
-    iteration: int
-    f1: float
-    images: int
-    side: str
-    """`training` or `validation`."""
-    collapsed_to: str | None
-    """`background` or `iris`, if every pixel was given that class."""
-
-    def __str__(self) -> str:
-        collapse = f"; every pixel is predicted as {self.collapsed_to}" if self.collapsed_to else ""
-        return f"Snapshot {self.iteration}: iris F1 = {self.f1:.4f} on {self.images} {self.side} images{collapse}"
-
-
 class SnapshotScorer:
     """Scores between two steps. Its net is closed each time, so that the training has the memory back."""
 
-    def __init__(
-        self,
-        run: Run,
-        engine: Engine,
-        on_score: Callable[[Score], None],
-        on_warning: Callable[[str], None],
-        interrupted: Callable[[], bool],
-    ) -> None:
-        self._run, self._engine, self._interrupted = run, engine, interrupted
-        self._on_score, self._on_warning = on_score, on_warning
+    def __init__(self, run: Run, engine: Engine, listener: TrainingListener, interrupted: Callable[[], bool]) -> None:
+        self._run, self._engine, self._listener, self._interrupted = run, engine, listener, interrupted
         self._rested_since, self._cost = time.monotonic(), 0.0
         self._has_failed, self._was_collapsed = False, False
 
@@ -75,17 +50,20 @@ class SnapshotScorer:
             self._has_failed = True
             message = f"Snapshot {iteration} could not be scored, which does not affect the training. {error}"
             self._log(message)
-            self._on_warning(message)
+            self._listener.warned(message)
             return
         self._cost, self._rested_since = time.monotonic() - began, time.monotonic()
         if score:
             self._log(str(score))
-            self._on_score(score)
+            record = self._run.record
+            record.scores = [*(each for each in record.scores if each.iteration < iteration), score]
+            self._run.save()
+            self._listener.scored(score)
             if score.collapsed_to and (self._run.finished or not self._was_collapsed):
-                self._on_warning(self._explain_collapse(score))
+                self._listener.warned(self._explain_collapse(score))
             self._was_collapsed = bool(score.collapsed_to)
 
-    def _measure(self, snapshot: Path) -> Score | None:
+    def _measure(self, snapshot: Path) -> SnapshotScore | None:
         side, samples = self._samples()
         confusions = []
         with ExitStack() as stack:
@@ -97,18 +75,18 @@ class SnapshotScorer:
                 if self._interrupted():
                     return None
                 image, truth = sample.read()
-                truth = filled_box(truth) if self._run.record.settings.net == YOLO.name else truth
+                truth = filled_box(truth) if self._run.record.recipe.is_detector else truth
                 confusions.append(Confusion.between(segmenter.segment(image).mask, truth))
         f1 = fmean(each.scores()["f1"] for each in confusions)
-        return Score(iteration_of(snapshot), f1, len(samples), side, collapse_of(confusions))
+        return SnapshotScore(iteration_of(snapshot), f1, len(samples), side, collapse_of(confusions))
 
-    def _samples(self) -> tuple[str, Sequence[Sample]]:
+    def _samples(self) -> tuple[Literal["training", "validation"], Sequence[Sample]]:
         split = self._run.split()
         if split.validation:
             return "validation", split.validation
         return "training", split.train[:: max(len(split.train) // _TRAINING_IMAGES, 1)][:_TRAINING_IMAGES]
 
-    def _explain_collapse(self, score: Score) -> str:
+    def _explain_collapse(self, score: SnapshotScore) -> str:
         state = "The run has collapsed" if self._run.finished else "The run may be collapsing"
         return (
             f"{state}: at iteration {score.iteration:,}, every pixel of {score.images} {score.side} images is "
@@ -122,7 +100,7 @@ class SnapshotScorer:
             print(line, file=log)
 
 
-def collapse_of(confusions: Sequence[Confusion]) -> str | None:
+def collapse_of(confusions: Sequence[Confusion]) -> Literal["background", "iris"] | None:
     """The class that every pixel was given, if that is wrong for some."""
     if not any(each.tp + each.fp for each in confusions) and any(each.fn for each in confusions):
         return "background"

@@ -12,32 +12,22 @@ from irismask.cores import describe_processor
 from irismask.engines.base import Engine
 from irismask.errors import IrisMaskError
 from irismask.files import remove_scratch, write_bytes, writing
-from irismask.nets.recipes import SECOND_PAPER, find_recipe
-from irismask.runs.departures import list_departures
+from irismask.runs.departures import save_with_departures
 from irismask.runs.folder import Run, iteration_of, locked
-from irismask.runs.record import Stint
+from irismask.runs.record import Period
 from irismask.training.foreign_code import refuse_foreign_layers
 from irismask.training.jobs import training_job
+from irismask.training.listener import TrainingListener
 from irismask.training.loss_plot import plot_loss
 from irismask.training.resuming import resume_point
-from irismask.training.snapshot_scores import Score, SnapshotScorer
-
-StepListener = Callable[[int, int, float], None]
-"""Told the iterations done, the iterations in all, and the recent mean loss."""
+from irismask.training.snapshot_scores import SnapshotScorer
 
 _LOSS_WINDOW = 20
 _SECONDS_BETWEEN_PLOTS = 120
 
 
 def train(
-    run: Run,
-    engine: Engine,
-    on_step: StepListener,
-    interrupted: Callable[[], bool],
-    *,
-    monitored: bool = True,
-    on_score: Callable[[Score], None] = lambda score: None,
-    on_warning: Callable[[str], None] = lambda message: None,
+    run: Run, engine: Engine, listener: TrainingListener, interrupted: Callable[[], bool], *, monitored: bool = True
 ) -> int:
     """Train until the run is finished or `interrupted`, and return the iteration that is safely stored.
 
@@ -46,12 +36,12 @@ def train(
     with locked(run.folder):
         _check_files(run)
         remove_scratch(run.folder, (".caffemodel", ".solverstate"))
-        scorer = SnapshotScorer(run, engine, on_score, on_warning, interrupted) if monitored else None
+        scorer = SnapshotScorer(run, engine, listener, interrupted) if monitored else None
         state, last = resume_point(run), run.solver().max_iter
         start = iteration_of(state) if state else 0
-        watch = _Watch(run, start, on_step, scorer)
+        watch = _Watch(run, start, listener, scorer)
         if state is None or start < last:
-            _train_stint(run, engine, state, watch, lambda: interrupted() or watch.diverged or watch.low_enough)
+            _train_period(run, engine, state, watch, lambda: interrupted() or watch.diverged or watch.low_enough)
         reached = None if watch.diverged else next((each.path for each in run.snapshots()), None)
         iteration = iteration_of(reached) if reached else 0
         if reached and (iteration >= last or watch.low_enough):
@@ -76,19 +66,20 @@ def train(
 def _check_files(run: Run) -> None:
     # The lock is free between preparing and training.
     stored = Run.open(run.folder).record
-    if (stored.settings, stored.stints) != (run.record.settings, run.record.stints):
+    if (stored.settings, stored.periods) != (run.record.settings, run.record.periods):
         raise IrisMaskError(f"Another irismask command changed {run.folder} meanwhile. Run this one again.")
     solver = run.solver()
     if solver.snapshot_format == solver.HDF5:
         raise IrisMaskError(f"irismask reads no HDF5 snapshots. Remove that line from {run.folder / runs.SOLVER}.")
     refuse_foreign_layers(run.folder)
+    run.claim_snapshots()
 
 
 class _Watch:
     """What happens between steps."""
 
-    def __init__(self, run: Run, start: int, on_step: StepListener, scorer: SnapshotScorer | None) -> None:
-        self._run, self._solver, self._on_step, self._scorer = run, run.solver(), on_step, scorer
+    def __init__(self, run: Run, start: int, listener: TrainingListener, scorer: SnapshotScorer | None) -> None:
+        self._run, self._solver, self._listener, self._scorer = run, run.solver(), listener, scorer
         self._recent: deque[float] = deque(maxlen=_LOSS_WINDOW)
         self._plotted, self._last_snapshot = time.monotonic(), start
         self.iteration, self.diverged, self.low_enough = 0, False, False
@@ -102,7 +93,7 @@ class _Watch:
         # One easy image must not end a training, so the limit applies to the mean of a full window.
         self.low_enough |= limit is not None and len(self._recent) == _LOSS_WINDOW and mean < limit
         last, interval = self._solver.max_iter, self._solver.snapshot
-        self._on_step(min(iteration + 1, last), last, mean)
+        self._listener.stepped(min(iteration + 1, last), last, mean)
         # An engine reports a step only after it has written the snapshots before it.
         written = iteration - iteration % interval if interval > 0 else 0
         if self._last_snapshot < written < last and not self.diverged:
@@ -113,23 +104,23 @@ class _Watch:
             self._plotted = time.monotonic()
 
     def _after_snapshot(self, iteration: int) -> None:
-        if find_recipe(self._run.record.settings.net).paper == SECOND_PAPER:
-            self._run.keep_newest_snapshots(2, up_to=iteration)
-        path = next((path for path in self._run.snapshot_paths() if iteration_of(path) == iteration), None)
-        if self._scorer and path:
+        if self._scorer and (path := self._run.snapshot_at(iteration)):
             self._scorer.offer(path)
+        if kept := self._run.record.recipe.snapshots_kept:
+            self._run.keep_newest_snapshots(kept, up_to=iteration)
 
 
-def _train_stint(run: Run, engine: Engine, state: Path | None, watch: _Watch, should_stop: Callable[[], bool]) -> None:
+def _train_period(run: Run, engine: Engine, state: Path | None, watch: _Watch, should_stop: Callable[[], bool]) -> None:
     first = iteration_of(state) if state else 0
     description, began = engine.describe(), time.monotonic()
-    stints = run.record.stints
+    periods = run.record.periods
 
-    def record_stint(end: int) -> Stint:
-        return Stint(engine.name, description, describe_processor(), first, end, round(time.monotonic() - began, 1))
+    def record_period(end: int) -> Period:
+        seconds, is_mixed = round(time.monotonic() - began, 1), engine.device.precision == "mixed"
+        return Period(engine.name, description, describe_processor(), first, end, seconds, is_mixed)
 
     # Stored before the start too, so that a killed training still says which engine made its snapshots.
-    stints.append(record_stint(first))
+    periods.append(record_period(first))
     run.save()
     resume_from = Path(os.path.relpath(state, run.folder)) if state else None
     try:
@@ -140,12 +131,11 @@ def _train_stint(run: Run, engine: Engine, state: Path | None, watch: _Watch, sh
         if not watch.diverged:
             raise
     finally:
-        stints[-1] = record_stint(max(first, run.newest_iteration()))
+        periods[-1] = record_period(max(first, run.newest_iteration()))
         run.save()
 
 
 def _finish(run: Run, snapshot: Path) -> None:
     write_bytes(run.folder / runs.WEIGHTS, snapshot.read_bytes())
     run.record.finished_at = iteration_of(snapshot)
-    run.record.departures = list_departures(run, run.record.finished_at)
-    run.save()
+    save_with_departures(run, run.record.finished_at)

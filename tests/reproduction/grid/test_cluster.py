@@ -69,6 +69,6 @@ def test_the_grid_loses_and_repeats_no_job(cluster, render, wait_until, tmp_path
         killing.result()
     assert Counter(worker.poll() for worker in workers) == {None: 1, -9: 1}
     assert not outcome.failures and Counter(ended) == Counter(plan.jobs)
-    _, second = json.loads((store.folder_of(plan.trainings[0]) / "run.json").read_bytes())["stints"]
+    _, second = json.loads((store.folder_of(plan.trainings[0]) / "run.json").read_bytes())["periods"]
     assert 25 <= second["start"] < second["end"] == 150
     assert [json.loads(path.read_bytes())["images"] for path in tmp_path.glob("out/results/*/summary.json")] == [2, 2]

@@ -120,6 +120,6 @@ def test_a_killed_grid_resumes_from_its_snapshot(run, render, reported, wait_unt
         grid.kill()
     assert "Finished check" not in run(*options)
     (record,) = tmp_path.glob("out/runs/*/run.json")
-    _, second = json.loads(record.read_bytes())["stints"]
+    _, second = json.loads(record.read_bytes())["periods"]
     assert 25 <= second["start"] < second["end"] == 150
     assert len(reported[0]) == 2

@@ -12,7 +12,7 @@ from irismask.cli import scores
 from irismask.data.frames import Size
 from irismask.data.rendered import write_rendered_dataset
 from irismask.data.selection import Selection
-from irismask.data.splits import write_split
+from irismask.data.splits import split_csv
 from irismask.errors import UsageError
 from irismask.evaluation.heldout import HeldOut
 from irismask.evaluation.models import evaluate
@@ -149,10 +149,10 @@ def test_a_report_replaces_only_its_own_files(result, report, tmp_path):
 def test_own_masks_join_and_images_appear_only_when_asked(report, table, tmp_path, truth):
     write_rendered_dataset(tmp_path / "eyes", subjects=10, images_per_subject=2, size=Size(96, 72))
     selection = Selection(dataset=str(tmp_path / "eyes"))
-    held_out = HeldOut.of_split(*selection.load(), None)
+    held_out = HeldOut.of_split((split := selection.load()).dataset, split, None)
     evaluate(partial(load, "osiris"), held_out, tmp_path / "results/osiris", protocol="per_dataset", overlays=False)
     assert not (tmp_path / "results/osiris/overlays").exists()
-    write_split(tmp_path / "split.csv", selection.load()[1], held_out.root)
+    (tmp_path / "split.csv").write_bytes(split_csv(split))
     shutil.copytree(tmp_path / "eyes/masks", tmp_path / "mine", ignore=shutil.ignore_patterns("s010_01.png"))
     keep = partial(scores.score, tmp_path / "mine", tmp_path / truth, tmp_path / "split.csv")
     with pytest.raises(UsageError, match="--name"):

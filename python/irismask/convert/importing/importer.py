@@ -1,13 +1,12 @@
 """From a fork's two files to a finished run."""
 
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from irismask import runs
+from irismask import __version__, runs
 from irismask.caffeio.fork import read_saved_layers
 from irismask.caffeio.prototxt import to_text
 from irismask.caffeio.weights import Weights, read_weights, write_weights
@@ -25,20 +24,6 @@ from irismask.runs.record import DataRecord, Origin, Record, Settings
 
 _TUTORIAL = RECIPES["basic"]
 _UNKNOWN = "unknown"
-_UNKNOWN_DATA = DataRecord(
-    root=None,
-    known=False,
-    partial=False,
-    colour=False,
-    split=_UNKNOWN,
-    standard_split=False,
-    by_subject=False,
-    train_images=0,
-    test_images=0,
-    train_subjects=[],
-    fingerprint=_UNKNOWN,
-    class_weights=[],
-)
 
 
 class Import(NamedTuple):
@@ -85,7 +70,7 @@ def import_model(
     )
     deploy = to_text(converted.net.message).encode()
     run = Run(folder, _record(origin, size, deploy))
-    run.record.departures = list_departures(run, 0)
+    run.record.departures = [departure.text for departure in list_departures(run, 0)]
     _write(run, deploy, converted.weights)
     return Import(run, origin, is_size_assumed)
 
@@ -105,9 +90,9 @@ def _record(origin: Origin, size: Size, deploy: bytes) -> Record:
     )
     return Record(
         settings=settings,
-        data=_UNKNOWN_DATA,
+        data=DataRecord(),
         preprocessing="Resized to the net's input; BGR, grey repeated; values 0 to 255. The net does any scaling.",
-        versions={"irismask": version("irismask")},
+        versions={"irismask": __version__},
         generated={runs.DEPLOY_NET: digest(deploy)},
         departures=[],
         finished_at=0,

@@ -25,6 +25,7 @@ from irismask.reproduction.grid.work import ONE_AT_A_TIME, prepare_run, score
 from irismask.runs import SNAPSHOTS
 from irismask.runs.folder import iteration_of
 from irismask.training import solving
+from irismask.training.listener import TrainingListener
 
 _IMAGES, _MOST_STEPS, _LEAST_STEPS, _ENOUGH_SECONDS, _LARGEST_BATCH = 6, 12, 3, 2, 16
 
@@ -132,10 +133,15 @@ def _try_training(job: Training, folder: Path) -> tuple[float, float]:
     shortened = {"iterations": _MOST_STEPS, "batch_size": min(batch_size, _LARGEST_BATCH), "weights": NONE}
     engine = load_trainer(job.engine)  # Not timed, as a worker imports it only once.
     start, clock = time.perf_counter(), list[float]()
+
+    class Clock(TrainingListener):
+        def stepped(self, *_: object) -> None:
+            clock.append(time.perf_counter())
+
     solving.train(
         prepare_run(replace(job, arguments=job.arguments | shortened), folder, None),
         engine,
-        lambda *_: clock.append(time.perf_counter()),
+        Clock(),
         lambda: len(clock) >= _LEAST_STEPS and clock[-1] - clock[0] > _ENOUGH_SECONDS,
         monitored=False,
     )

@@ -7,11 +7,10 @@ of the model upstream. So other settings lead to another folder, and a finished 
 import json
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from irismask import runs
+from irismask import __version__, runs
 from irismask.evaluation.scoring import SUMMARY
 from irismask.files import digest, file_digest
 from irismask.nets.recipes import RECIPES
@@ -123,4 +122,4 @@ _first_weights_digest = cache(file_digest)
 
 @cache
 def _version() -> str:
-    return version("irismask")
+    return __version__

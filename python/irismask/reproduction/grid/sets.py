@@ -149,7 +149,7 @@ class Library:
         return self._divisions[key]
 
     def _has(self, name: str) -> bool:
-        return any((self.data / folder).is_dir() for folder in (name, KNOWN_SETS[name].twin) if folder)
+        return any((self.data / folder).is_dir() for folder in (name, KNOWN_SETS[name].alias) if folder)
 
     def _located(self, text: str) -> str:
         if text.lower() in KNOWN_SETS:

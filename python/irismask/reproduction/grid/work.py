@@ -17,6 +17,7 @@ from irismask.inference.models import load
 from irismask.reproduction.grid.jobs import CHECKED, Check, Job, Scoring, Training, holds_finished
 from irismask.runs.folder import Run
 from irismask.training import solving
+from irismask.training.listener import TrainingListener
 from irismask.training.prepare import prepare
 from irismask.training.request import Request
 
@@ -39,7 +40,9 @@ def work(job: Job, folder: Path, upstream: Path | None) -> None:
         if isinstance(job, Training):
             engine = load_trainer(job.engine)
             # The report draws the losses, and scores only the last weights.
-            solving.train(prepare_run(job, folder, upstream), engine, lambda *_: None, lambda: False, monitored=False)
+            solving.train(
+                prepare_run(job, folder, upstream), engine, TrainingListener(), lambda: False, monitored=False
+            )
         else:
             shutil.rmtree(folder, ignore_errors=True)
             score(job, folder, upstream)
@@ -59,7 +62,7 @@ def prepare_run(job: Training, folder: Path, detector: Path | None) -> Run:
         detector=str(detector) if detector else None,
         out=folder,
     )
-    return prepare(request, checked=(division.source.dataset, division.split))
+    return prepare(request, checked=division.split)
 
 
 def score(job: Scoring, folder: Path, run: Path | None, on_image: Callable[..., None] = lambda *_: None) -> None:

@@ -3,10 +3,10 @@
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from irismask import __version__
 from irismask.reproduction.report import comparisons, entries, plots, score_tables
 from irismask.reproduction.report.finding import grouped
 from irismask.reproduction.report.formats import FORMATS, Table
@@ -104,5 +104,5 @@ def render_page(sections: Sequence[Section], results: Sequence[Result], problems
         sets=sorted({result.dataset for result in distinct}),
         has_images=any(section.galleries for section in sections),
         resamples=RESAMPLES,
-        version=version("irismask"),
+        version=__version__,
     )
