@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from irismask.inference.result import Result as Result
     from irismask.inference.segmenter import ImageSource
     from irismask.inference.segmenter import Segmenter as Segmenter
+    from irismask.outputs.batch import SegmentedFile as SegmentedFile
+    from irismask.outputs.batch import segment_files as segment_files
     from irismask.training.api import TrainingResult as TrainingResult
     from irismask.training.api import finetune as finetune
     from irismask.training.api import train as train
@@ -28,6 +30,8 @@ _HOMES = {
     "load": "inference.models",
     "Result": "inference.result",
     "Segmenter": "inference.segmenter",
+    "segment_files": "outputs.batch",
+    "SegmentedFile": "outputs.batch",
     "finetune": "training.api",
     "train": "training.api",
     "TrainingListener": "training.listener",

@@ -3,18 +3,20 @@
 import csv
 import errno
 import hashlib
+import io
 import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import TextIO
+from pathlib import Path, PurePath
+from typing import TextIO, TypeVar
 
 from irismask.errors import IrisMaskError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_Path = TypeVar("_Path", bound=PurePath)
 
 
 def digest(content: bytes) -> str:
@@ -27,6 +29,17 @@ def file_digest(path: Path) -> str:
         while block := file.read(1 << 20):
             content.update(block)
     return content.hexdigest()
+
+
+def common_folder(folders: Sequence[_Path]) -> _Path | None:
+    """The deepest that holds all these absolute paths. None if they are on two of Windows's drives."""
+    above = (folders[0], *folders[0].parents)
+    return next((each for each in above if all(folder.is_relative_to(each) for folder in folders)), None)
+
+
+def path_below(path: _Path, folder: _Path | None) -> _Path:
+    """Without a folder, the whole path as a relative one, which starts with its drive's letter if it has one."""
+    return path.relative_to(folder) if folder else type(path)(*re.findall(r"[^\\/:?]+", path.drive), *path.parts[1:])
 
 
 def walk(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
@@ -91,9 +104,14 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, ob
 
 
 def print_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
-    writer = csv.DictWriter(file, columns, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({column: guard_cell(value) for column, value in row.items()} for row in rows)
+    file.write(csv_line(columns))
+    file.writelines(csv_line(guard_cell(row.get(column)) for column in columns) for row in rows)
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    # Before Python 3.13, a cell with a carriage return is quoted only if the writer ends its lines with one.
+    csv.writer(line := io.StringIO(), lineterminator="\r\n").writerow(cells)
+    return line.getvalue().removesuffix("\r\n") + "\n"
 
 
 def read_csv(path: Path) -> Iterator[dict[str, str]]:

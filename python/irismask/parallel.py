@@ -90,7 +90,8 @@ def spare_cores() -> int:
 def check_workers(workers: int | None, scheduler: str | None) -> None:
     if workers is not None and scheduler is not None:
         raise UsageError("Give --workers or --scheduler, not both.")
-    if workers is not None and not 1 <= workers <= (most := _MOST_WORKERS_A_CORE * usable_cores()):
+    most = _MOST_WORKERS_A_CORE * usable_cores()
+    if workers is not None and not 1 <= workers <= most:
         raise UsageError(f"--workers is {workers}, but {usable_cores()} cores can serve from 1 to {most}.")
 
 

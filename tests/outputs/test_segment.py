@@ -47,9 +47,8 @@ def test_an_output_folder_gathers_the_masks_of_one_model(irismask, learned, eyes
     assert list(rows_of(tmp_path / "out")) == ["s001_01.png", "s001_02.png"]
     assert "another model" in irismask("segment", first, *options, "--seed", 1, status=2).stderr
 
-    (tmp_path / "s001_01.png").write_text("damaged")
-    irismask("segment", first, second, *options, "--seed", 1, status=1)
-    assert list((tmp_path / "out").rglob("*.png")) == [tmp_path / "out/masks/s001_02.png"]
+    irismask("segment", first, second, *options, "--seed", 1)
+    assert sorted((tmp_path / "out").rglob("*.png")) == [tmp_path / f"out/masks/s001_0{each}.png" for each in (1, 2)]
 
 
 def test_true_masks_in_the_output_folder_are_not_overwritten(irismask, learned, eyes, tmp_path):

@@ -1,6 +1,5 @@
 """What `segment` writes, and how it stops, with a stand-in for the model."""
 
-import csv
 import os
 import signal
 import subprocess
@@ -12,13 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from typer.testing import CliRunner
 
 import stand_ins
-from irismask.cli.main import app
-from irismask.data.images import write_png
 from irismask.errors import UsageError
 from irismask.inference import models
+from segmenting import draw, files, rows, segment
 
 EVERYTHING = ("--maps", "--overlays", "--unrolled", "--quality", "--export", "osiris", "--export", "usit")
 CIRCLES = ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r")
@@ -30,38 +27,25 @@ def in_a_folder_with_the_stand_in(tmp_path, monkeypatch):
     monkeypatch.setattr(models, "load", stand_ins.Shade)
 
 
-def segment(*arguments, out="out"):
-    return CliRunner().invoke(app, ["segment", *arguments, "-o", out], catch_exceptions=False)
-
-
 def start(*arguments):
     command = [sys.executable, stand_ins.__file__, "segment", *arguments, "-o", "out"]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
-
-
-def draw(name, x=50, pupil=12, limbus=30, corner=200):
-    rows, columns = np.mgrid[:80, :100]
-    radius = np.hypot(columns - x, rows - 40)
-    image = np.select([radius < pupil, radius < limbus], [10, stand_ins.IRIS], 200).astype(np.uint8)
-    image[0, 0] = corner
-    write_png(Path(name), image)
-
-
-def rows(out="out"):
-    with Path(out, "results.csv").open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
-def files(folder="out"):
-    paths = (path for path in Path(folder).rglob("[!.]*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def test_the_default_is_masks_and_circles():
     draw("in/a.png")
     segment("in")
     assert set(files()) == {"masks/a.png", "results.csv"}
-    assert list(rows()[0]) == ["file", "status", "mask", "iris_pixels", "note", *CIRCLES]
+    assert list(rows()[0]) == [
+        "file",
+        "status",
+        "mask",
+        "iris_pixels",
+        "note",
+        *CIRCLES,
+        "source_path",
+        "source_sha256",
+    ]
     assert [float(rows()[0][column]) for column in CIRCLES] == pytest.approx([50, 40, 12, 50, 40, 30], abs=0.3)
 
 
@@ -76,7 +60,7 @@ def test_options_add_what_each_image_allows():
     assert Image.open("out/unrolled/a.png").size == (512, 64)
     eye, blank, solid = rows()
     assert (float(eye["pupil_dilation"]), eye["export"]) == (pytest.approx(40, abs=1), "a")
-    assert [cell for cell in blank.values() if cell] == ["blank.png", "no_iris", "masks/blank.png", "0"]
+    assert [cell for cell in blank.values() if cell][:-2] == ["blank.png", "no_iris", "masks/blank.png", "0"]
     assert solid["iris_r"] and not solid["pupil_r"]
 
     segment("in")

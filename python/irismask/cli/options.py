@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from irismask.inference.segmenter import Segmenter
 
 
-def _radius_range(text: str | None) -> tuple[float, float] | None:
+def radius_range(text: str | None) -> tuple[float, float] | None:
     if text is None:
         return None
     match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[-–:,]\s*(\d+(?:\.\d+)?)\s*", text)
@@ -80,6 +80,6 @@ def model_factory(
         samples=samples,
         seed=seed,
         detector=detector,
-        pupil_radius=_radius_range(pupil),
-        iris_radius=_radius_range(iris),
+        pupil_radius=radius_range(pupil),
+        iris_radius=radius_range(iris),
     )

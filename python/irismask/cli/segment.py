@@ -1,17 +1,15 @@
 """The command that makes masks."""
 
 from collections import Counter
-from contextlib import AbstractContextManager, closing, nullcontext
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from irismask.cli import options
 from irismask.cli.console import meter, say, warn
-from irismask.errors import UsageError
-from irismask.inference.defaults import DEFAULT_MODEL, NONE
+from irismask.inference.defaults import DEFAULT_MODEL
 
 
 class Recogniser(str, Enum):
@@ -39,54 +37,45 @@ def segment(
     export: Annotated[
         list[Recogniser] | None, typer.Option(help="Also write this recogniser's input. May be repeated.")
     ] = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, help="Processes, for a model that gains from them. By default, up to one a core."),
-    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Processes. By default, up to one a core.")] = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Write an iris mask and its circles for each image. Exits with 1 if some files could not be read."""
-    from irismask.outputs.batch import UNREADABLE, Extras, Row, plan, segment_files
+    from irismask.outputs.batch import SegmentedFile, segment_files
     from irismask.outputs.folder import RESULTS
 
-    if scheduler:
-        if workers:
-            raise UsageError("Give --workers or --scheduler, not both.")
-        model, detector = model and _as_seen_from_anywhere(model), detector and _as_seen_from_anywhere(detector)
-    factory = options.model_factory(model, engine, samples, detector, pupil_radius, iris_radius, seed)
-    exports = tuple(dict.fromkeys(recogniser.value for recogniser in export or ()))
-    job = plan(paths, out, Extras(maps=maps, unrolled=unrolled, overlays=overlays, quality=quality, exports=exports))
     statuses: Counter[str] = Counter()
-    notes: Counter[str] = Counter()
-    with _connected(scheduler) as cluster, meter("Segmenting") as show:
+    with meter("Segmenting") as show:
 
-        def on_row(row: Row) -> None:
-            statuses[row.status] += 1
-            if row.status == UNREADABLE:
-                warn(row.note)
-            elif row.note:
-                notes[row.note] += 1
-            show(statuses.total(), len(job.tasks))
+        def on_file(file: SegmentedFile, total: int) -> None:
+            statuses[file.status] += 1
+            if not file.mask:
+                warn(file.note)
+            show(statuses.total(), total)
 
-        segment_files(factory, job, workers=workers, executor=cluster, on_row=on_row)
-    for note, count in notes.items():
-        warn(f"{count:,} of {len(job.tasks):,}: {note}.")
+        files = segment_files(
+            paths,
+            out,
+            model,
+            engine,
+            samples=samples,
+            seed=seed,
+            detector=detector,
+            pupil_radius=options.radius_range(pupil_radius),
+            iris_radius=options.radius_range(iris_radius),
+            maps=maps,
+            overlays=overlays,
+            unrolled=unrolled,
+            quality=quality,
+            export=[recogniser.value for recogniser in export or ()],
+            workers=workers,
+            scheduler=scheduler,
+            on_file=on_file,
+            on_waiting=say,
+        )
+    for note, count in Counter(file.note for file in files if file.mask and file.note).items():
+        warn(f"{count:,} of {len(files):,}: {note}.")
+    if renamed := [file.mask for file in files if file.is_renamed]:
+        warn(f"{len(renamed):,} of {len(files):,}: named to fit the folder's earlier outputs, as in {renamed[0]}.")
     say(f"{', '.join(f'{count:,} {status}' for status, count in statuses.items())}. See {out / RESULTS}")
-    raise typer.Exit(1 if statuses[UNREADABLE] else 0)
-
-
-def _connected(scheduler: str | None) -> AbstractContextManager[Any]:
-    if not scheduler:
-        return nullcontext()
-    from irismask.parallel import Cluster
-
-    return closing(Cluster(scheduler, say))
-
-
-def _as_seen_from_anywhere(model: str) -> str:
-    """A cluster's workers have working directories of their own."""
-    from irismask.classical import METHODS
-    from irismask.inference.models import bundled_models
-
-    path = Path(model).expanduser()
-    return str(path.absolute()) if path.exists() and model not in (NONE, *METHODS, *bundled_models()) else model
+    raise typer.Exit(1 if statuses["unreadable"] else 0)

@@ -24,7 +24,7 @@ from irismask.inference.many import map_images
 from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.metrics import Confusion, ErrorRanking
-from irismask.outputs.batch import name_outputs
+from irismask.outputs.naming import name_outputs
 from irismask.outputs.pictures import OVERLAYS, error_overlay, write_result
 from irismask.runs import RESULTS_LOCK
 from irismask.runs.folder import locked

@@ -15,7 +15,7 @@ from irismask.evaluation.published import TITLES
 from irismask.evaluation.scoring import SCORES, SUMMARY, Summary, claim_folder, file_columns, write_scores
 from irismask.files import write_json
 from irismask.metrics import Confusion
-from irismask.outputs.batch import name_outputs
+from irismask.outputs.naming import name_outputs
 from irismask.outputs.pictures import MASKS
 
 

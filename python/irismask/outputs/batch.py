@@ -1,147 +1,171 @@
 """Segmenting files and folders into an output folder."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 
-from irismask.data.images import encode, find_images, read_image
+from irismask.classical import METHODS
+from irismask.data.images import content_digest, encode, find_images, read_image
 from irismask.errors import IrisMaskError, UsageError
+from irismask.inference import models
+from irismask.inference.defaults import NONE
 from irismask.inference.many import map_images
+from irismask.inference.methods import MethodSegmenter
+from irismask.inference.nets import NetSegmenter
+from irismask.inference.region import RegionSegmenter
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
-from irismask.outputs.exports import export
-from irismask.outputs.folder import RESULTS, OutputFolder, Task
+from irismask.outputs.exports import ENDINGS, export
+from irismask.outputs.folder import OutputFolder
+from irismask.outputs.naming import Placement, name_outputs
 from irismask.outputs.pictures import MASKS, OVERLAYS, UNROLLED, UNROLLED_MASKS, pictures_of
-from irismask.outputs.table import CIRCLE_COLUMNS, EXPORT_COLUMN, QUALITY_COLUMNS, adding_rows
-from irismask.parallel import Cluster
+from irismask.outputs.table import CIRCLE_COLUMNS, DIGEST, EXPORT, QUALITY_COLUMNS, SOURCE
+from irismask.parallel import Cluster, check_workers
 
-UNREADABLE = "unreadable"
+_Path = str | os.PathLike[str]
 _NO_PUPIL = "the mask has no pupil, so it was neither unrolled nor exported"
 
 
-@dataclass(frozen=True)
-class Extras:
-    """What to write beside the masks and the circles."""
-
-    maps: bool = False
-    unrolled: bool = False
-    overlays: bool = False
-    quality: bool = False
-    exports: tuple[str, ...] = ()
-
-    @property
-    def folders(self) -> list[str]:
-        """Those that are not claimed together with masks/."""
-        return [*[UNROLLED, UNROLLED_MASKS] * self.unrolled, *[OVERLAYS] * self.overlays, *self.exports]
-
-    @property
-    def columns(self) -> list[str]:
-        return [*QUALITY_COLUMNS * self.quality, *[EXPORT_COLUMN] * bool(self.exports)]
+@dataclass(frozen=True, slots=True)
+class SegmentedFile:
+    source: Path
+    status: Literal["ok", "no_iris", "unreadable"]
+    mask: Path | None
+    """Where its mask is. None for an unreadable file."""
+    note: str
+    is_renamed: bool
+    """Whether the mask has another name than it would have in an empty folder."""
 
 
 @dataclass(frozen=True)
-class Plan:
-    tasks: Sequence[Task]
-    folder: OutputFolder
-    extras: Extras
-
-
-@dataclass(frozen=True)
-class Row:
-    file: str
-    status: str
-    note: str = ""
-    details: Mapping[str, object] = field(default_factory=dict)
-    """The other cells, by column."""
-
-
-def name_outputs(sources: Sequence[Path], folders: Sequence[Path]) -> list[Task]:
-    """Name each picture after its source's path from the folder that holds all `sources` and `folders`.
-
-    Two sources that differ only in their extension keep it, as in a.jpg.png.
-    """
-    base = os.path.commonpath([*folders, *{source.parent for source in sources}])
-    names = [source.relative_to(base) for source in sources]
-    outputs = [name.with_suffix(".png") for name in names]
-    # The second round is for a file that is itself called a.jpg.png.
-    for _ in range(2):
-        uses = Counter(str(output).lower() for output in outputs)
-        outputs = [
-            Path(f"{name}.png") if uses[str(output).lower()] > 1 else output
-            for name, output in zip(names, outputs, strict=True)
-        ]
-    return list(map(Task, sources, names, outputs))
-
-
-def plan(inputs: Sequence[Path], out: Path, extras: Extras) -> Plan:
-    """List the images to segment, after making sure that writing to `out` destroys nothing of the user's."""
-    folder = OutputFolder(out, extras.folders)
-    if missing := [path for path in inputs if not path.exists()]:
-        raise UsageError(f"{missing[0]} does not exist.")
-    inputs = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100 (links keep the names that they were given)
-    found = dict.fromkeys(source for path in inputs for source in (find_images(path) if path.is_dir() else [path]))
-    if not (sources := folder.without_outputs(found)):
-        raise UsageError(f"There are no images in {', '.join(map(str, inputs))}, leaving aside the outputs in {out}.")
-    return Plan(folder.with_stems(name_outputs(sources, [path for path in inputs if path.is_dir()])), folder, extras)
+class _Extras:
+    maps: bool
+    overlays: bool
+    unrolled: bool
+    quality: bool
+    exports: tuple[str, ...]
 
 
 def segment_files(
-    factory: Callable[[], Segmenter],
-    job: Plan,
+    inputs: _Path | Iterable[_Path],
+    out: _Path,
+    model: models.ModelName | None = None,
+    engine: str | None = None,
     *,
+    samples: int | None = None,
+    seed: int = 0,
+    detector: models.ModelName | None = None,
+    pupil_radius: tuple[float, float] | None = None,
+    iris_radius: tuple[float, float] | None = None,
+    maps: bool = False,
+    overlays: bool = False,
+    unrolled: bool = False,
+    quality: bool = False,
+    export: str | Iterable[str] = (),
     workers: int | None = None,
-    executor: Cluster | None = None,
-    on_row: Callable[[Row], None],
-) -> None:
-    """Add each task's files to the folder, and its row to results.csv. An unreadable file's row says why.
+    scheduler: str | None = None,
+    on_file: Callable[[SegmentedFile, int], None] = lambda *_: None,
+    on_waiting: Callable[[str], None] = lambda _: None,
+) -> list[SegmentedFile]:
+    """Segment image files, and the images below folders, into the folder `out`, as `irismask segment` does.
 
-    Only this process writes, so that whenever it stops, the files and the table agree.
+    The options from `model` to `iris_radius` are those of `load`, and the next seven are the command's.
+    No output of another image is replaced. A file that cannot be read gets the status "unreadable", and stops nothing.
+    `on_file` gets each file once it is written, with the number of all. `on_waiting` is told of an empty cluster.
     """
-    with factory() as segmenter, job.folder.held():
-        job.folder.claim(segmenter.identity, job.tasks)
-        outcomes = map_images(partial(_segment_file, job.extras), job.tasks, segmenter, factory, executor or workers)
-        with adding_rows(job.folder.path / RESULTS, job.extras.columns) as add_row, closing(outcomes):
+    check_workers(workers, scheduler)
+    exports = (export,) if isinstance(export, str) else tuple(dict.fromkeys(export))
+    if unknown := set(exports).difference(ENDINGS):
+        raise UsageError(f"There is no export for {min(unknown)!r}. Choose from: {', '.join(ENDINGS)}.")
+    if scheduler is not None:
+        model, detector = model and _as_seen_from_anywhere(model), detector and _as_seen_from_anywhere(detector)
+    radii = {"pupil_radius": pupil_radius, "iris_radius": iris_radius}
+    factory = partial(models.load, model, engine, samples=samples, seed=seed, detector=detector, **radii)
+    work = partial(_segment_file, _Extras(maps, overlays, unrolled, quality, exports))
+    folder = OutputFolder(Path(out), [*[UNROLLED, UNROLLED_MASKS] * unrolled, *[OVERLAYS] * overlays, *exports])
+    found = _find([inputs] if isinstance(inputs, str | os.PathLike) else inputs, folder)
+    done = []
+    with ExitStack() as stack:
+        cluster = None if scheduler is None else stack.enter_context(closing(Cluster(scheduler, on_waiting)))
+        segmenter = stack.enter_context(factory())
+        require_effect(segmenter, engine, samples, seed)
+        table = stack.enter_context(folder.held())
+        images = folder.claim(segmenter, found, table)
+        add_row = stack.enter_context(table.adding([*QUALITY_COLUMNS * quality, *[EXPORT] * bool(exports)]))
+        outcomes = stack.enter_context(closing(map_images(work, images, segmenter, factory, cluster or workers)))
 
-            def keep(task: Task, row: Row, files: Mapping[str, bytes]) -> None:
-                job.folder.store(task, files)
-                add_row({"file": row.file, "status": row.status, "note": row.note, **row.details})
+        def keep(image: Placement, row: Mapping[str, object], files: Mapping[str, bytes]) -> None:
+            """Only this process writes, so that whenever it stops, the files and the table agree."""
+            folder.store(image, files)
+            add_row(f"{MASKS}/{image.output.as_posix()}", row)
 
-            for task, (row, files) in zip(job.tasks, outcomes, strict=True):
-                try:
-                    keep(task, row, files)
-                except KeyboardInterrupt:
-                    keep(task, row, files)
-                    raise
-                on_row(row)
+        for usual, image, (row, files) in zip(found, images, outcomes, strict=True):
+            try:
+                keep(image, row, files)
+            except KeyboardInterrupt:
+                keep(image, row, files)
+                raise
+            mask = folder.path / row["mask"] if files else None
+            is_renamed = bool(mask) and image.output != usual.output
+            done.append(SegmentedFile(image.source, row["status"], mask, row["note"], is_renamed))
+            on_file(done[-1], len(images))
+    return done
 
 
-def _segment_file(extras: Extras, segmenter: Segmenter, task: Task) -> tuple[Row, dict[str, bytes]]:
-    """The task's row, and its files by their paths in the output folder."""
+def require_effect(segmenter: Segmenter, engine: str | None, samples: int | None, seed: int = 0) -> None:
+    """Refuse the options that this model has no use for."""
+    if engine and isinstance(segmenter, MethodSegmenter):
+        raise UsageError(f"{segmenter.name} is a conventional method, and runs on no engine. Leave out --engine.")
+    inner = segmenter.inner if isinstance(segmenter, RegionSegmenter) else segmenter
+    is_fixed = isinstance(inner, MethodSegmenter) or (isinstance(inner, NetSegmenter) and not inner.samples)
+    if is_fixed and (samples is not None or seed):
+        raise UsageError(f"This model draws no Monte Carlo samples. Leave out {'--seed' if seed else '--samples'}.")
+
+
+def _find(inputs: Iterable[_Path], folder: OutputFolder) -> list[Placement]:
+    paths = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100 (links keep the names that they were given)
+    if missing := [path for path in paths if not path.exists()]:
+        raise UsageError(f"{missing[0]} does not exist.")
+    found = dict.fromkeys(source for path in paths for source in (find_images(path) if path.is_dir() else [path]))
+    if not (sources := folder.without_outputs(found)):
+        places = ", ".join(map(str, paths)) or "an empty list"
+        raise UsageError(f"There are no images in {places}, leaving aside the outputs in {folder.path}.")
+    return name_outputs(sources, [path for path in paths if path.is_dir()])
+
+
+def _as_seen_from_anywhere(model: models.ModelName) -> models.ModelName:
+    """A cluster's workers have working directories of their own."""
+    path = Path(model).expanduser()
+    return path.absolute() if path.exists() and model not in (NONE, *METHODS, *models.bundled_models()) else model
+
+
+def _segment_file(extras: _Extras, segmenter: Segmenter, place: Placement) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The image's row, and its files by their paths in the output folder."""
+    row: dict[str, Any] = {"file": place.name.as_posix(), SOURCE: str(place.source)}
     try:
-        image = read_image(task.source)
+        row[DIGEST], image = content_digest(place.source), read_image(place.source)
     except IrisMaskError as error:
-        return Row(task.name.as_posix(), UNREADABLE, str(error)), {}
+        return row | {"status": "unreadable", "note": str(error)}, {}
     result = segmenter(image)
-    output = task.output.as_posix()
+    output = place.output.as_posix()
     pictures = pictures_of(result, maps=extras.maps, unrolled=extras.unrolled, overlays=extras.overlays)
     files = {f"{kind}/{output}": encode(picture, ".png") for kind, picture in pictures}
-    details = {"mask": f"{MASKS}/{output}", **_measurements(result, extras)}
     for recogniser in extras.exports:
         for ending, content in export(result, recogniser).items():
-            files[f"{recogniser}/{task.stem}{ending}"] = content
-            details[EXPORT_COLUMN] = task.stem
+            files[f"{recogniser}/{place.stem}{ending}"] = content
+            row[EXPORT] = place.stem
     lacks_pupil = (extras.unrolled or extras.exports) and result.limbus and not result.pupil
-    notes = segmenter.mismatch(image), _NO_PUPIL if lacks_pupil else ""
-    return Row(task.name.as_posix(), result.status, "; ".join(filter(None, notes)), details), files
+    row["note"] = "; ".join(filter(None, (segmenter.mismatch(image), _NO_PUPIL if lacks_pupil else "")))
+    return row | {"status": result.status, "mask": f"{MASKS}/{output}", **_measurements(result, extras)}, files
 
 
-def _measurements(result: Result, extras: Extras) -> dict[str, object]:
+def _measurements(result: Result, extras: _Extras) -> dict[str, object]:
     missing = (None, None, None)
     values = dict(zip(CIRCLE_COLUMNS, (*(result.pupil or missing), *(result.limbus or missing)), strict=True))
     if extras.quality:

@@ -1,19 +1,19 @@
-"""The output folder: which files in it are irismask's, which model made them, and what each image's are called."""
+"""The output folder: which files in it are irismask's, and which model and which image made them."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from itertools import chain, count
+from functools import cache
 from pathlib import Path
 
-from irismask.data.images import find_images
-from irismask.errors import UsageError
-from irismask.files import replacing, write_bytes
+from irismask.data.images import content_digest, find_images, read_image
+from irismask.errors import IrisMaskError, UsageError
+from irismask.files import digest, replacing, write_bytes
+from irismask.inference.segmenter import Segmenter
 from irismask.outputs.exports import ENDINGS
+from irismask.outputs.naming import EarlierOutput, Placement, place_beside, with_stems
 from irismask.outputs.pictures import MASKS, OVERLAYS, PROBABILITY, UNCERTAINTY, UNROLLED, UNROLLED_MASKS
-from irismask.outputs.table import EXPORT_COLUMN, read_rows
+from irismask.outputs.table import DIGEST, EXPORT, SOURCE, ResultsTable
 from irismask.runs import RESULTS_LOCK
 from irismask.runs.folder import locked
 
@@ -23,25 +23,6 @@ _CLAIMED_BY_MARK = (MASKS, PROBABILITY, UNCERTAINTY)
 # These are claimed one by one when first asked for, since until then a folder of that name may be the user's.
 _CLAIMED_BY_LIST = (UNROLLED, UNROLLED_MASKS, OVERLAYS, *ENDINGS)
 _FOLDER_LIST = ".irismask-folders"
-_LONGEST_STEM = 200  # Bytes. File systems allow 255, with the ending and the scratch file's prefix.
-
-
-@dataclass(frozen=True, slots=True)
-class Task:
-    source: Path
-    name: Path
-    """The source's path below the inputs' common folder."""
-    output: Path
-    stem: str = ""
-    """What its files are called in the flat folders of exports."""
-
-    @property
-    def base(self) -> Path:
-        """The folder that `name` starts from."""
-        return self.source.parents[len(self.name.parts) - 1]
-
-    def __str__(self) -> str:
-        return str(self.source)
 
 
 class OutputFolder:
@@ -51,11 +32,11 @@ class OutputFolder:
         self._survey()
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self) -> Iterator[ResultsTable]:
         """Keep other commands out. One may have written here since the folder was surveyed."""
         with locked(self.path, RESULTS_LOCK):
             self._survey()
-            yield
+            yield ResultsTable(self.path / RESULTS)
 
     def _survey(self) -> None:
         path, wanted = self.path, self._wanted
@@ -78,62 +59,69 @@ class OutputFolder:
         outputs = tuple(f"{(self.path / name).resolve()}{os.sep}" for name in self._earlier)
         return [source for source in sources if not (outputs and os.path.realpath(source).startswith(outputs))]
 
-    def with_stems(self, tasks: Sequence[Task]) -> Sequence[Task]:
-        """Give each task a stem that no other image's exports have, in this call or an earlier one."""
-        if ENDINGS.keys().isdisjoint(self._claimed):
-            return tasks
-        rows = [row for row in read_rows(self.path / RESULTS) if _is_plain_name(row.get(EXPORT_COLUMN, ""))]
-        by_file = {row["file"]: row[EXPORT_COLUMN] for row in rows}
-        by_mask = {row.get("mask"): row[EXPORT_COLUMN] for row in rows}
-        taken = {stem.casefold() for stem in by_file.values()}
-        uses = Counter(task.name.stem.casefold() for task in tasks)
-        reused: set[str] = set()
+    def claim(self, segmenter: Segmenter, images: Sequence[Placement], table: ResultsTable) -> Sequence[Placement]:
+        """Give each image its place. The folder holds one model's outputs, as they are scored and matched together."""
+        mark, model = self.path / _MODEL_MARK, segmenter.identity
+        is_other_model = mark.exists() and mark.read_text() != model
+        digest_of = cache(content_digest)
+        mask_of = cache(lambda source: digest(segmenter(source).mask.tobytes()))
 
-        def stem_of(task: Task) -> str:
-            earlier = by_file.get(task.name.as_posix()) or by_mask.get((MASKS / task.output).as_posix())
-            if earlier and earlier not in reused:
-                reused.add(earlier)
-                return earlier
-            plain, joined = task.name.stem, "_".join(task.output.with_suffix("").parts)
-            joined = joined if len(os.fsencode(joined)) <= _LONGEST_STEM else plain
-            choices = chain([plain] * (uses[plain.casefold()] == 1), [joined], (f"{joined}_{n}" for n in count(2)))
-            stem = next(choice for choice in choices if choice.casefold() not in taken)
-            taken.add(stem.casefold())
-            return stem
+        def is_from(output: EarlierOutput, source: Path) -> bool:
+            """Without a digest, only the very same mask from the same model shows that it is."""
+            try:
+                if output.digest or is_other_model:
+                    return bool(output.digest) and output.digest == digest_of(source)
+                stored = read_image(self.path / MASKS / output.output) > 0
+                return bool(stored.any()) and digest(stored.tobytes()) == mask_of(source)
+            except IrisMaskError:
+                return False
 
-        return [replace(task, stem=stem_of(task)) for task in tasks]
-
-    def claim(self, model: str, tasks: Sequence[Task]) -> None:
-        """Make sure that the folder will hold one model's outputs, since they are scored and matched together."""
-        mark = self.path / _MODEL_MARK
-        if mark.exists() and mark.read_text() != model:
-            if kept := set(self._all_files()).difference(*map(self._files_of, tasks)):
+        if earlier := self._earlier_outputs(table):
+            images = place_beside(earlier, images, is_from)
+        if not ENDINGS.keys().isdisjoint(self._claimed):
+            images = with_stems(images, earlier)
+        if is_other_model:
+            if kept := set(self._all_files()).difference(*map(self._files_of, images)):
                 raise UsageError(
                     f"{self.path} holds outputs made with another model or other settings, such as {min(kept)}, "
-                    "which this command would not replace. Choose another -o folder, or delete that one."
+                    "which are not known to come from these images. Choose another -o folder, or delete that one."
                 )
-            for task in tasks:
-                self.store(task, {})
+            table.clear()
+            for image in images:
+                self.store(image, {})
             (self.path / RESULTS).unlink(missing_ok=True)
         write_bytes(mark, model.encode())
         if self._claimed or (self.path / _FOLDER_LIST).exists():
             write_bytes(self.path / _FOLDER_LIST, "\n".join(self._claimed).encode())
+        return images
 
-    def store(self, task: Task, files: Mapping[str, bytes]) -> None:
-        """Make these, named by their paths in the folder, the task's only files. If the disk is full, the old stay."""
+    def _earlier_outputs(self, table: ResultsTable) -> list[EarlierOutput]:
+        """The table may have been edited, and it decides which files are deleted, so it can name none outside."""
+        masks = self.path / MASKS
+        names = (path.relative_to(masks).as_posix() for path in find_images(masks))
+        found = {f"{MASKS}/{name}": EarlierOutput(name) for name in names}
+        for row in table.rows():
+            name, stem = row["mask"].removeprefix(f"{MASKS}/"), row[EXPORT]
+            is_inside = name != row["mask"] and ".." not in Path(name).parts and not Path(name).anchor
+            if row["mask"] in found or (row[DIGEST] and is_inside):
+                found[row["mask"]] = EarlierOutput(name, row[SOURCE], row[DIGEST], stem * (Path(stem).name == stem))
+        return list(found.values())
+
+    def store(self, image: Placement, files: Mapping[str, bytes]) -> None:
+        """Make these, named by their paths in the folder, the image's only files. If the disk is full, the old stay."""
         with ExitStack() as stack:
             for name, content in files.items():
                 stack.enter_context(replacing(self.path / name)).write_bytes(content)
-            for path in self._files_of(task):
+            for path in self._files_of(image):
                 path.unlink(missing_ok=True)
 
-    def _files_of(self, task: Task) -> Iterator[Path]:
-        """Where an earlier call may have left files for the task."""
+    def _files_of(self, image: Placement) -> Iterator[Path]:
+        """Where an earlier call may have left files for the image."""
         for name in self._earlier:
             if name in ENDINGS:
-                yield from (self.path / name / f"{task.stem}{ending}" for ending in ENDINGS[name])
+                yield from (self.path / name / f"{image.stem}{ending}" for ending in ENDINGS[name])
             else:
-                yield self.path / name / task.output
+                yield self.path / name / image.output
 
     def _all_files(self) -> Iterator[Path]:
         for name in self._earlier:
@@ -141,8 +129,3 @@ class OutputFolder:
                 yield from (path for ending in ENDINGS[name] for path in (self.path / name).glob(f"[!.]*{ending}"))
             else:
                 yield from find_images(self.path / name)
-
-
-def _is_plain_name(stem: str) -> bool:
-    """The table may have been edited, and its stems decide which files are deleted."""
-    return bool(stem) and Path(stem).name == stem

@@ -1,46 +1,112 @@
-"""results.csv, which gains a row as each image is finished, so that a stopped run keeps its work."""
+"""results.csv, which gains a row as each image is finished, and keeps whatever its user has added."""
 
 import csv
 import io
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from irismask.files import guard_cell, read_csv, write_csv, writing
+from irismask.errors import UsageError
+from irismask.files import csv_line, guard_cell, unguard_cell, write_bytes, writing
 from irismask.recognition.quality import Quality
 
 CIRCLE_COLUMNS = ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r")
 QUALITY_COLUMNS = Quality._fields
-EXPORT_COLUMN = "export"
+EXPORT, SOURCE, DIGEST = "export", "source_path", "source_sha256"
 _USUAL_COLUMNS = ("file", "status", "mask", "iris_pixels", "note", *CIRCLE_COLUMNS)
-_OPTIONAL_COLUMNS = (*QUALITY_COLUMNS, EXPORT_COLUMN)
+_OWN_COLUMNS = (*_USUAL_COLUMNS, *QUALITY_COLUMNS, EXPORT, SOURCE, DIGEST)
+_KEY_COLUMNS = ("mask", SOURCE, "file")
+"""The first of these that a row fills says which image it is for."""
+
+_Cells = dict[str | int, str]
+"""As the file has them: irismask's by their column's name, and the user's by its position."""
 
 
-def read_rows(path: Path) -> Iterator[dict[str, str]]:
-    """The rows that name a file, with whichever columns the table has."""
-    if path.exists():
-        yield from (row for row in read_csv(path) if row.get("file"))
+class ResultsTable:
+    def __init__(self, path: Path) -> None:
+        """Read it, also as a spreadsheet saved it. Nothing is written yet."""
+        self._path = path
+        self._headings: _Cells = {}
+        self._rows: dict[object, _Cells] = {}
+        text = path.read_bytes().decode("utf-8-sig", "surrogateescape") if path.exists() else ""
+        try:
+            if text.strip():
+                self._read(text)
+        except csv.Error as error:
+            advice = "Save it as CSV in UTF-8, with the header in its first line, or choose another -o folder."
+            raise UsageError(f"{path} cannot be added to ({error}). {advice}") from error
+
+    def rows(self) -> Iterator[dict[str, str]]:
+        """The cells that say whose outputs the folder holds."""
+        for row in self._rows.values():
+            yield {column: unguard_cell(row.get(column, "")).strip() for column in ("mask", EXPORT, SOURCE, DIGEST)}
+
+    def clear(self) -> None:
+        if any(isinstance(key, int) or _users_cells(row) for key, row in self._rows.items()):
+            raise UsageError(
+                f"{self._path} is for another model or other settings, and holds cells that you added. "
+                "Choose another -o folder, or move that file."
+            )
+        self._rows.clear()
+
+    @contextmanager
+    def adding(self, optional_columns: Sequence[str]) -> Iterator[Callable[[str, Mapping[str, object]], None]]:
+        """Yield a function that takes an image's mask and its row, which replaces any earlier one."""
+        self._headings |= {column: column for column in (*_USUAL_COLUMNS, *optional_columns, SOURCE, DIGEST)}
+        self._save()
+        try:
+            with self._path.open("ab", buffering=0) as file:
+
+                def add(mask: str, values: Mapping[str, object]) -> None:
+                    row: _Cells = {name: str(guard_cell(value)) for name, value in values.items() if value is not None}
+                    self._keep(row, [("mask", mask), *_keys(row)])
+                    with writing(self._path):
+                        _append_whole(file, self._encode([row]))
+
+                yield add
+        finally:
+            self._save()
+
+    def _read(self, text: str) -> None:
+        header = text.splitlines()[0]
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t|", key=header.count), strict=True)
+        for position, heading in enumerate(next(reader)):
+            name = heading.strip().lower()
+            self._headings[name if name in _OWN_COLUMNS and name not in self._headings else position] = heading
+        if not {"file", "mask"} <= self._headings.keys():
+            raise csv.Error("its first line lacks the columns file and mask")
+        for cells in filter(any, reader):
+            self._headings |= dict.fromkeys(range(len(self._headings), len(cells)), "")
+            row = dict(zip(self._headings, cells, strict=False))
+            for column in (*CIRCLE_COLUMNS, *QUALITY_COLUMNS):
+                if "," in row.get(column, "") and re.fullmatch(r"\s*-?\d+,\d+\s*", row[column]):
+                    row[column] = row[column].replace(",", ".")
+            self._keep(row, _keys(row)[:1])
+
+    def _keep(self, row: _Cells, replaced: Sequence[object]) -> None:
+        """The row takes over the user's cells from those that it replaces. One that names no image is the user's."""
+        key = next(iter(_keys(row)), id(row))
+        for earlier in replaced:
+            row |= _users_cells(self._rows.get(earlier, {})) | _users_cells(row)
+            if earlier != key:
+                self._rows.pop(earlier, None)
+        self._rows[key] = row
+
+    def _encode(self, rows: Iterable[_Cells]) -> bytes:
+        lines = (csv_line(row.get(column, "") for column in self._headings) for row in rows)
+        return "".join(lines).encode(errors="surrogateescape")
+
+    def _save(self) -> None:
+        write_bytes(self._path, self._encode([self._headings, *self._rows.values()]))
 
 
-@contextmanager
-def adding_rows(path: Path, optional_columns: Sequence[str]) -> Iterator[Callable[[Mapping[str, object]], None]]:
-    """Yield a function that adds a row, which replaces any earlier one for the same file or mask."""
-    wanted = {*optional_columns, *next(read_rows(path), ())}
-    columns = [*_USUAL_COLUMNS, *(column for column in _OPTIONAL_COLUMNS if column in wanted)]
-    _rewrite(path, columns)
-    try:
-        with path.open("ab", buffering=0) as file:
+def _keys(row: _Cells) -> list[object]:
+    return [(column, cell) for column in _KEY_COLUMNS if (cell := row.get(column, "").strip())]
 
-            def add(row: Mapping[str, object]) -> None:
-                line = io.StringIO()
-                csv.writer(line, lineterminator="\n").writerow([guard_cell(row.get(column)) for column in columns])
-                with writing(path):
-                    _append_whole(file, line.getvalue().encode(errors="surrogateescape"))
 
-            yield add
-    finally:
-        _rewrite(path, columns)
+def _users_cells(row: _Cells) -> _Cells:
+    return {column: cell for column, cell in row.items() if isinstance(column, int) and cell}
 
 
 def _append_whole(file: io.FileIO, content: bytes) -> None:
@@ -52,23 +118,3 @@ def _append_whole(file: io.FileIO, content: bytes) -> None:
     except OSError:
         file.truncate(end)
         raise
-
-
-def _rewrite(path: Path, columns: Sequence[str]) -> None:
-    """Keep the last row for each file and each mask."""
-
-    def keys(row: Mapping[str, str]) -> list[tuple[str, str]]:
-        return [(column, row[column]) for column in ("file", "mask") if row.get(column)]
-
-    last = {key: number for number, row in enumerate(read_rows(path)) for key in keys(row)}
-    rows = (row for number, row in enumerate(read_rows(path)) if all(last[key] == number for key in keys(row)))
-    write_csv(path, columns, ({column: _typed(column, row.get(column, "")) for column in columns} for row in rows))
-
-
-def _typed(column: str, text: str) -> object:
-    """Left as text, a negative number would be taken for a formula and get an apostrophe."""
-    if text.startswith("-") and column in (*CIRCLE_COLUMNS, *QUALITY_COLUMNS):
-        with suppress(ValueError):
-            if math.isfinite(number := float(text)):
-                return number
-    return text

@@ -9,11 +9,11 @@ from collections import Counter
 import pytest
 from typer.testing import CliRunner
 
-from irismask.cli import reproduce
 from irismask.cli.main import app
 from irismask.errors import UsageError
 from irismask.parallel import Workers
 from irismask.reproduction import report
+from irismask.reproduction.grid import reproducing
 from irismask.training import solving
 
 TINY = ["--engine", "torch", "--size", "32x32", "--narrow", "16", "--batch-size", "1"]
@@ -23,7 +23,7 @@ BASIC = [*TINY, "--method", "basic,caht", "--protocol", "holdout", "--no-estimat
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(reproduce, "_open_executor", lambda *_: Workers(1))  # Saves a process's import of PyTorch.
+    monkeypatch.setattr(reproducing, "local_workers", lambda *_: Workers(1))  # Saves a process's import of PyTorch.
 
     def invoke(*arguments, status=0):
         result = CliRunner().invoke(app, ["reproduce", "--out", "out", *map(str, arguments)], catch_exceptions=False)
@@ -108,6 +108,26 @@ def test_results_are_kept_out_of_a_dataset(run, render):
     (folder / "manifest.csv").unlink()
     with pytest.raises(UsageError, match=r"inside the dataset .*notredame"):
         run(*BASIC, "--out", folder / "grid")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--method caht,fcn --protocol holdout", "fcn takes no part"),
+        ("--method caht --protocol holdout,5fold", "5fold takes no part"),
+        ("--protocol holdout --dataset notredame,biosec", "No chosen protocol uses biosec"),
+        ("--method caht --batch-size 2", "--batch-size is for training"),
+        ("--method caht --seed 1", "--seed is for training"),
+        ("--method basic --weights none", "trains no FCN"),
+        ("--workers 50000", "--workers is 50000"),
+        ("--workers 1 --scheduler tcp://127.0.0.1:1", "not both"),
+    ],
+)
+def test_an_option_that_could_have_no_effect_is_refused(run, render, tmp_path, options, message):
+    render("notredame")
+    with pytest.raises(UsageError, match=message):
+        run(*options.split())
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_killed_grid_resumes_from_its_snapshot(run, render, reported, wait_until, tmp_path):

@@ -16,7 +16,6 @@ from typing import NamedTuple
 from irismask.engines import load_trainer
 from irismask.files import digest, write_json
 from irismask.inference.defaults import NONE
-from irismask.nets.recipes import YOLO
 from irismask.parallel import ClusterFailed, Workers
 from irismask.reproduction.grid.jobs import Check, Job, Scoring, Store, Training, settings_of
 from irismask.reproduction.grid.running import is_on_gpu
@@ -43,15 +42,18 @@ class Costs(NamedTuple):
     """All of a training but its images and its steps."""
 
 
-class Estimate(NamedTuple):
+class TimeEstimate(NamedTuple):
     seconds: float
+    slots: int
     by_method: dict[str, float]
     """Workers' time."""
     unmeasured: dict[str, str]
     """The methods whose trial failed, each with the reason."""
 
 
-def estimate(jobs: Sequence[Job], store: Store, workers: Workers, place: str, on_trial: Callable[[], None]) -> Estimate:
+def estimate_time(
+    jobs: Sequence[Job], store: Store, workers: Workers, place: str, on_trial: Callable[[str], None]
+) -> TimeEstimate:
     """`place` names the workers. Their trials are kept, so that a resumed grid starts at once."""
     timed = [job for job in jobs if not isinstance(job, Check)]
     costs, unmeasured = _costs_of(timed, store, workers, f"{platform.node()} {place}", on_trial)
@@ -59,11 +61,12 @@ def estimate(jobs: Sequence[Job], store: Store, workers: Workers, place: str, on
     by_method = {name: sum(each for job, each in seconds.items() if job.method == name) for name in costs}
     on_gpus = sum(each for job, each in seconds.items() if is_on_gpu(job)) / workers.slots(on_gpu=True)
     chains = (each + (seconds.get(job.upstream, 0) if job.upstream else 0) for job, each in seconds.items())
-    return Estimate(max(sum(seconds.values()) / workers.slots(), on_gpus, *chains), by_method, unmeasured)
+    slots = workers.slots()
+    return TimeEstimate(max(sum(seconds.values()) / slots, on_gpus, *chains), slots, by_method, unmeasured)
 
 
 def _costs_of(
-    jobs: Sequence[Training | Scoring], store: Store, workers: Workers, place: str, on_trial: Callable[[], None]
+    jobs: Sequence[Training | Scoring], store: Store, workers: Workers, place: str, on_trial: Callable[[str], None]
 ) -> tuple[dict[str, Costs], dict[str, str]]:
     examples: dict[str, Training | Scoring] = {}
     for job in jobs:
@@ -76,7 +79,7 @@ def _costs_of(
         files[method] = folder / f"{method}-{digest(json.dumps(key).encode())[:12]}.json"
     trials: dict[str, Future[Costs]] = {}
     if untried := [method for method, file in files.items() if not file.exists()]:
-        on_trial()
+        on_trial("Trying each method, to estimate the time.")
     for method in untried:
         while not workers.has_room(on_gpu=is_on_gpu(examples[method])):
             wait([trial for trial in trials.values() if not trial.done()], return_when=FIRST_COMPLETED)
@@ -95,8 +98,8 @@ def _costs_of(
 
 def _seconds_of(job: Training | Scoring, store: Store, costs: dict[str, Costs]) -> float:
     own, split = costs[job.method], job.division.split
-    is_behind_detector = job.upstream and (isinstance(job, Training) or job.upstream.upstream)
-    detecting = costs[YOLO.name].scoring if is_behind_detector and YOLO.name in costs else 0
+    detector = job.upstream if isinstance(job, Training) else job.upstream and job.upstream.upstream
+    detecting = costs[detector.method].scoring if detector and detector.method in costs else 0
     if isinstance(job, Scoring):
         return own.loading + len(split.test) * (own.scoring + detecting)
     folder = store.folder_of(job)

@@ -5,16 +5,22 @@ import subprocess
 from itertools import takewhile
 
 from irismask.cores import usable_cores
-from irismask.engines import load_trainer
+from irismask.engines import installed_engines, load_trainer
 from irismask.parallel import Processes
+from irismask.reproduction.grid.plan import Plan
 
 _BYTES_FOR_A_TRAINING = 6 << 30
 
 
-def local_pool(engine: str | None, workers: int | None) -> Processes:
+def local_workers(plan: Plan, workers: int | None) -> Processes:
     """By default a worker for each GPU that the engine can use, or else for each core that memory allows."""
-    gpus = visible_gpus() if engine else []
-    if engine and gpus and not load_trainer(engine).device.is_gpu:
+    gpus = visible_gpus() if plan.trainings else []
+    # Loading an engine that is missing says how to install it, once and not for every job.
+    if (
+        plan.trainings
+        and (gpus or plan.engine not in installed_engines())
+        and not load_trainer(plan.engine).device.is_gpu
+    ):
         gpus = []
     cores = usable_cores()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 0

@@ -21,24 +21,30 @@ from irismask.reproduction.grid.work import work
 _MOST_DEATHS = 2
 
 
-class Failure(NamedTuple):
+class JobFailure(NamedTuple):
     job: Job
     reason: str
     log: Path
 
 
 @dataclass
-class Outcome:
-    failures: list[Failure] = field(default_factory=list)
+class GridOutcome:
+    failures: list[JobFailure] = field(default_factory=list)
     skipped: list[Job] = field(default_factory=list)
+    """Those that need one that failed."""
+    unusable_sets: list[str] = field(default_factory=list)
+    results: list[Path] = field(default_factory=list)
+    report: Path | None = None
 
 
 def is_on_gpu(job: Job) -> bool:
     return isinstance(job, Training) or (not isinstance(job, Check) and job.upstream is not None)
 
 
-def run_plan(plan: Plan, store: Store, workers: Workers, on_end: Callable[[Job, Failure | None], None]) -> Outcome:
-    outcome = Outcome()
+def run_plan(
+    plan: Plan, store: Store, workers: Workers, on_end: Callable[[Job, JobFailure | None], None]
+) -> GridOutcome:
+    outcome = GridOutcome()
     waiting = [job for job in plan.jobs if not store.is_finished(job)]
     unfinished, lost = set(waiting), set[Job]()
     running: dict[Future[None], Job] = {}
@@ -101,7 +107,7 @@ def _log_of(store: Store, job: Job) -> Path:
     return store.out / "logs" / f"{store.place_of(job).name}.log"
 
 
-def _log_failure(store: Store, job: Job, error: BaseException) -> Failure:
+def _log_failure(store: Store, job: Job, error: BaseException) -> JobFailure:
     reason = str(error) if isinstance(error, IrisMaskError) else repr(error)
     if isinstance(error, WorkerDied):
         reason = f"Its worker died, and so did the next ({error}). If memory ran out, use fewer workers."
@@ -111,4 +117,4 @@ def _log_failure(store: Store, job: Job, error: BaseException) -> Failure:
     if (engine_log := store.place_of(job) / runs.LOG).is_file():
         lines += ["", f"The end of {engine_log}:", *engine_log.read_text(errors="replace").splitlines()[-40:]]
     write_bytes(_log_of(store, job), "\n".join([*lines, ""]).encode(errors="backslashreplace"))
-    return Failure(job, reason.partition("\n")[0], _log_of(store, job))
+    return JobFailure(job, reason.partition("\n")[0], _log_of(store, job))
