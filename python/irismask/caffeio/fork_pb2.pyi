@@ -55,18 +55,22 @@ class BN(_message.Message):
     def __init__(self, scale_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ..., shift_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ..., bn_mode: _Optional[_Union[BN.Mode, str]] = ...) -> None: ...
 
 class Transform(_message.Message):
-    __slots__ = ("scale", "mirror", "crop_size", "mean_file", "mean_value")
+    __slots__ = ("scale", "mirror", "crop_size", "mean_file", "mean_value", "force_color", "force_gray")
     SCALE_FIELD_NUMBER: _ClassVar[int]
     MIRROR_FIELD_NUMBER: _ClassVar[int]
     CROP_SIZE_FIELD_NUMBER: _ClassVar[int]
     MEAN_FILE_FIELD_NUMBER: _ClassVar[int]
     MEAN_VALUE_FIELD_NUMBER: _ClassVar[int]
+    FORCE_COLOR_FIELD_NUMBER: _ClassVar[int]
+    FORCE_GRAY_FIELD_NUMBER: _ClassVar[int]
     scale: float
     mirror: bool
     crop_size: int
     mean_file: bytes
     mean_value: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, scale: _Optional[float] = ..., mirror: bool = ..., crop_size: _Optional[int] = ..., mean_file: _Optional[bytes] = ..., mean_value: _Optional[_Iterable[float]] = ...) -> None: ...
+    force_color: bool
+    force_gray: bool
+    def __init__(self, scale: _Optional[float] = ..., mirror: bool = ..., crop_size: _Optional[int] = ..., mean_file: _Optional[bytes] = ..., mean_value: _Optional[_Iterable[float]] = ..., force_color: bool = ..., force_gray: bool = ...) -> None: ...
 
 class Net(_message.Message):
     __slots__ = ("name", "input", "input_dim", "input_shape", "force_backward", "layer")
@@ -85,7 +89,7 @@ class Net(_message.Message):
     def __init__(self, name: _Optional[str] = ..., input: _Optional[_Iterable[str]] = ..., input_dim: _Optional[_Iterable[int]] = ..., input_shape: _Optional[_Iterable[_Union[_caffe_pb2.BlobShape, _Mapping]]] = ..., force_backward: bool = ..., layer: _Optional[_Iterable[_Union[Layer, _Mapping]]] = ...) -> None: ...
 
 class Layer(_message.Message):
-    __slots__ = ("name", "type", "bottom", "top", "phase", "include", "exclude", "param", "loss_weight", "propagate_down", "transform_param", "dense_image_data_param", "input_param", "convolution_param", "pooling_param", "bn_param", "lrn_param", "relu_param", "dropout_param", "upsample_param", "softmax_param", "loss_param", "accuracy_param", "argmax_param")
+    __slots__ = ("name", "type", "bottom", "top", "phase", "include", "exclude", "param", "loss_weight", "propagate_down", "transform_param", "dense_image_data_param", "input_param", "convolution_param", "pooling_param", "bn_param", "lrn_param", "relu_param", "dropout_param", "upsample_param", "softmax_param", "loss_param", "accuracy_param", "argmax_param", "data_param")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
     BOTTOM_FIELD_NUMBER: _ClassVar[int]
@@ -110,6 +114,7 @@ class Layer(_message.Message):
     LOSS_PARAM_FIELD_NUMBER: _ClassVar[int]
     ACCURACY_PARAM_FIELD_NUMBER: _ClassVar[int]
     ARGMAX_PARAM_FIELD_NUMBER: _ClassVar[int]
+    DATA_PARAM_FIELD_NUMBER: _ClassVar[int]
     name: str
     type: str
     bottom: _containers.RepeatedScalarFieldContainer[str]
@@ -134,7 +139,8 @@ class Layer(_message.Message):
     loss_param: Tail
     accuracy_param: Tail
     argmax_param: Tail
-    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., bottom: _Optional[_Iterable[str]] = ..., top: _Optional[_Iterable[str]] = ..., phase: _Optional[_Union[_caffe_pb2.Phase, str]] = ..., include: _Optional[_Iterable[_Union[_caffe_pb2.NetStateRule, _Mapping]]] = ..., exclude: _Optional[_Iterable[_Union[_caffe_pb2.NetStateRule, _Mapping]]] = ..., param: _Optional[_Iterable[_Union[Rates, _Mapping]]] = ..., loss_weight: _Optional[_Iterable[float]] = ..., propagate_down: _Optional[_Iterable[bool]] = ..., transform_param: _Optional[_Union[Transform, _Mapping]] = ..., dense_image_data_param: _Optional[_Union[DenseImageData, _Mapping]] = ..., input_param: _Optional[_Union[_caffe_pb2.InputParameter, _Mapping]] = ..., convolution_param: _Optional[_Union[Window, _Mapping]] = ..., pooling_param: _Optional[_Union[Window, _Mapping]] = ..., bn_param: _Optional[_Union[BN, _Mapping]] = ..., lrn_param: _Optional[_Union[LRN, _Mapping]] = ..., relu_param: _Optional[_Union[ReLU, _Mapping]] = ..., dropout_param: _Optional[_Union[Dropout, _Mapping]] = ..., upsample_param: _Optional[_Union[Upsample, _Mapping]] = ..., softmax_param: _Optional[_Union[Tail, _Mapping]] = ..., loss_param: _Optional[_Union[Tail, _Mapping]] = ..., accuracy_param: _Optional[_Union[Tail, _Mapping]] = ..., argmax_param: _Optional[_Union[Tail, _Mapping]] = ...) -> None: ...
+    data_param: Database
+    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., bottom: _Optional[_Iterable[str]] = ..., top: _Optional[_Iterable[str]] = ..., phase: _Optional[_Union[_caffe_pb2.Phase, str]] = ..., include: _Optional[_Iterable[_Union[_caffe_pb2.NetStateRule, _Mapping]]] = ..., exclude: _Optional[_Iterable[_Union[_caffe_pb2.NetStateRule, _Mapping]]] = ..., param: _Optional[_Iterable[_Union[Rates, _Mapping]]] = ..., loss_weight: _Optional[_Iterable[float]] = ..., propagate_down: _Optional[_Iterable[bool]] = ..., transform_param: _Optional[_Union[Transform, _Mapping]] = ..., dense_image_data_param: _Optional[_Union[DenseImageData, _Mapping]] = ..., input_param: _Optional[_Union[_caffe_pb2.InputParameter, _Mapping]] = ..., convolution_param: _Optional[_Union[Window, _Mapping]] = ..., pooling_param: _Optional[_Union[Window, _Mapping]] = ..., bn_param: _Optional[_Union[BN, _Mapping]] = ..., lrn_param: _Optional[_Union[LRN, _Mapping]] = ..., relu_param: _Optional[_Union[ReLU, _Mapping]] = ..., dropout_param: _Optional[_Union[Dropout, _Mapping]] = ..., upsample_param: _Optional[_Union[Upsample, _Mapping]] = ..., softmax_param: _Optional[_Union[Tail, _Mapping]] = ..., loss_param: _Optional[_Union[Tail, _Mapping]] = ..., accuracy_param: _Optional[_Union[Tail, _Mapping]] = ..., argmax_param: _Optional[_Union[Tail, _Mapping]] = ..., data_param: _Optional[_Union[Database, _Mapping]] = ...) -> None: ...
 
 class Rates(_message.Message):
     __slots__ = ("name", "lr_mult", "decay_mult")
@@ -145,6 +151,20 @@ class Rates(_message.Message):
     lr_mult: float
     decay_mult: float
     def __init__(self, name: _Optional[str] = ..., lr_mult: _Optional[float] = ..., decay_mult: _Optional[float] = ...) -> None: ...
+
+class Database(_message.Message):
+    __slots__ = ("source", "batch_size", "rand_skip", "backend", "prefetch")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
+    RAND_SKIP_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_FIELD_NUMBER: _ClassVar[int]
+    PREFETCH_FIELD_NUMBER: _ClassVar[int]
+    source: bytes
+    batch_size: int
+    rand_skip: int
+    backend: _caffe_pb2.DataParameter.DB
+    prefetch: int
+    def __init__(self, source: _Optional[bytes] = ..., batch_size: _Optional[int] = ..., rand_skip: _Optional[int] = ..., backend: _Optional[_Union[_caffe_pb2.DataParameter.DB, str]] = ..., prefetch: _Optional[int] = ...) -> None: ...
 
 class DenseImageData(_message.Message):
     __slots__ = ("source", "batch_size", "rand_skip", "shuffle", "new_height", "new_width", "is_color", "root_folder", "mirror", "crop_width", "crop_height")
@@ -173,7 +193,7 @@ class DenseImageData(_message.Message):
     def __init__(self, source: _Optional[bytes] = ..., batch_size: _Optional[int] = ..., rand_skip: _Optional[int] = ..., shuffle: bool = ..., new_height: _Optional[int] = ..., new_width: _Optional[int] = ..., is_color: bool = ..., root_folder: _Optional[bytes] = ..., mirror: bool = ..., crop_width: _Optional[int] = ..., crop_height: _Optional[int] = ...) -> None: ...
 
 class Window(_message.Message):
-    __slots__ = ("kernel_size", "kernel_h", "kernel_w", "pad", "pad_h", "pad_w", "stride", "stride_h", "stride_w", "engine", "pool", "num_output", "bias_term", "group", "dilation", "weight_filler", "bias_filler")
+    __slots__ = ("kernel_size", "kernel_h", "kernel_w", "pad", "pad_h", "pad_w", "stride", "stride_h", "stride_w", "engine", "pool", "num_output", "bias_term", "group", "dilation", "weight_filler", "bias_filler", "output_size")
     KERNEL_SIZE_FIELD_NUMBER: _ClassVar[int]
     KERNEL_H_FIELD_NUMBER: _ClassVar[int]
     KERNEL_W_FIELD_NUMBER: _ClassVar[int]
@@ -191,6 +211,7 @@ class Window(_message.Message):
     DILATION_FIELD_NUMBER: _ClassVar[int]
     WEIGHT_FILLER_FIELD_NUMBER: _ClassVar[int]
     BIAS_FILLER_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_SIZE_FIELD_NUMBER: _ClassVar[int]
     kernel_size: _containers.RepeatedScalarFieldContainer[int]
     kernel_h: int
     kernel_w: int
@@ -208,7 +229,8 @@ class Window(_message.Message):
     dilation: _containers.RepeatedScalarFieldContainer[int]
     weight_filler: _caffe_pb2.FillerParameter
     bias_filler: _caffe_pb2.FillerParameter
-    def __init__(self, kernel_size: _Optional[_Iterable[int]] = ..., kernel_h: _Optional[int] = ..., kernel_w: _Optional[int] = ..., pad: _Optional[_Iterable[int]] = ..., pad_h: _Optional[int] = ..., pad_w: _Optional[int] = ..., stride: _Optional[_Iterable[int]] = ..., stride_h: _Optional[int] = ..., stride_w: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., pool: _Optional[_Union[_caffe_pb2.PoolingParameter.PoolMethod, str]] = ..., num_output: _Optional[int] = ..., bias_term: bool = ..., group: _Optional[int] = ..., dilation: _Optional[_Iterable[int]] = ..., weight_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ..., bias_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ...) -> None: ...
+    output_size: bool
+    def __init__(self, kernel_size: _Optional[_Iterable[int]] = ..., kernel_h: _Optional[int] = ..., kernel_w: _Optional[int] = ..., pad: _Optional[_Iterable[int]] = ..., pad_h: _Optional[int] = ..., pad_w: _Optional[int] = ..., stride: _Optional[_Iterable[int]] = ..., stride_h: _Optional[int] = ..., stride_w: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., pool: _Optional[_Union[_caffe_pb2.PoolingParameter.PoolMethod, str]] = ..., num_output: _Optional[int] = ..., bias_term: bool = ..., group: _Optional[int] = ..., dilation: _Optional[_Iterable[int]] = ..., weight_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ..., bias_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ..., output_size: bool = ...) -> None: ...
 
 class LRN(_message.Message):
     __slots__ = ("local_size", "alpha", "beta", "norm_region", "k", "engine")

@@ -40,6 +40,14 @@ def read_weights(path: Path) -> Weights:
     return weights
 
 
+def read_blob(path: Path) -> NDArray[np.float32]:
+    """A binaryproto, such as a mean image."""
+    try:
+        return to_array(_parse(path, BlobProto()))
+    except (ValueError, IrisMaskError) as error:
+        raise IrisMaskError(f"{path} is cut short, or is not a binaryproto.") from error
+
+
 def write_weights(path: Path, weights: Weights) -> None:
     net = NetParameter()
     for name, arrays in weights.items():

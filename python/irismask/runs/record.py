@@ -96,6 +96,8 @@ class Origin:
     iris_class: int
     dropout_ratios: dict[str, float]
     """By the name of the input that takes the mask."""
+    bilinear: bool = False
+    """Whether images are shrunk as the forks do. An import by 0.2.0 shrinks them by area, like any other run."""
 
 
 @dataclass

@@ -101,14 +101,16 @@ class Model:
             self.blobs[name] = [scale, self.blobs[name][1] - scale * mean]
         return self
 
-    def caffemodel(self, fork="caffe-segnet", *, marked=(), phase=TRAIN, mode=0, bn_type="BN", transform=None):
+    def caffemodel(
+        self, fork="caffe-segnet", *, marked=(), phase=TRAIN, mode=0, bn_type="BN", transform=None, with_input=True
+    ):
         """`marked` is True, or names the BN layers that have the tops of a finalised file."""
         upsample, dense = FIELD_NUMBERS[fork]
         layers = [
             encode({1: "data", 2: "DenseImageData", dense: encode({1: "a.txt", 2: 4}), 100: transform}),
             encode({1: "upsample1", 2: "Upsample", upsample: encode({1: 2, 4: 1})}),
             encode({1: "loss", 2: "SoftmaxWithLoss", 101: encode({3: 1})}),
-        ]
+        ][not with_input :]
         for name, blobs in self.blobs.items():
             top = name.removesuffix("_bn")
             fields = {1: name, 2: "Convolution", 4: top, 7: list(map(_blob, blobs)), 10: phase}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from convert.importing.forks import DENSE, TEST, TRAIN, Model, encode
+from convert.importing.forks import DENSE, TEST, TRAIN, Model
 from irismask.caffeio.prototxt import to_text
 from irismask.data.frames import Size
 from irismask.errors import IrisMaskError
@@ -51,12 +51,6 @@ def test_layers(refused, old, new, message):
     refused(message, TEXT.replace(old, new))
 
 
-def test_transforms(refused):
-    for name, value in (("mean_file", '"mean.binaryproto"'), ("crop_size", 20)):
-        refused(name, MODEL.prototxt(DENSE.replace("dense_", f"transform_param {{ {name}: {value} }} dense_")))
-    refused("transform_param of layer 'data'", caffemodel=MODEL.caffemodel(transform=encode({5: 100.0})))
-
-
 def test_wrong_and_damaged_files(refused):
     refused("stock Caffe", to_text(deploy_net(RECIPES["basic"], (32, 32))))
     refused("stock Caffe", caffemodel=MODEL.caffemodel(bn_type="BatchNorm"))
@@ -74,6 +68,7 @@ def test_wrong_and_damaged_files(refused):
 
 def test_what_only_the_user_knows_is_asked_for(refused):
     refused("--size", MODEL.prototxt(DENSE, upsample="pad_out_h: true"))
+    refused("--size", MODEL.prototxt(DENSE.replace("dense_", "transform_param { crop_size: 20 } dense_")))
     refused("too small", size=Size(3, 3))
     refused("0 to 2.*--iris-class", Model(classes=3).prototxt(), Model(classes=3).caffemodel())
     refused("0 to 1.*--iris-class", iris_class=2)

@@ -3,13 +3,15 @@
 from collections import Counter
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from irismask.caffeio.caffe_pb2 import PoolingParameter
 from irismask.caffeio.fork_pb2 import LRN, Layer, Window
 from irismask.caffeio.weights import Weights
-from irismask.convert.importing.structure import ImageInput, Structure, require
+from irismask.convert.importing.preprocessing import Preprocessing
+from irismask.convert.importing.structure import Structure, require
 from irismask.data.frames import Size
 from irismask.errors import IrisMaskError, UsageError
 from irismask.nets import segnet_layers
@@ -24,7 +26,14 @@ class Conversion:
     """The result is in `net`, `weights` and `dropout_ratios`."""
 
     def __init__(
-        self, structure: Structure, blobs: Weights, size: Size, *, finalised: bool, iris_class: int | None
+        self,
+        structure: Structure,
+        blobs: Weights,
+        size: Size,
+        preprocessing: Preprocessing,
+        *,
+        finalised: bool,
+        iris_class: int | None,
     ) -> None:
         self.net = NetBuilder(NET_NAME, training=False)
         self.weights: Weights = {}
@@ -33,6 +42,7 @@ class Conversion:
         """Whether the fork, too, could run the file at this size."""
         self._structure, self._unused, self._finalised = structure, dict(blobs), finalised
         self._switches: dict[str, segnet_layers.Switches] = {}
+        self._mask_of_size: dict[str, str] = {}
         steps = {
             "LRN": self._lrn,
             "Convolution": self._convolution,
@@ -42,7 +52,7 @@ class Conversion:
             "Upsample": self._upsample,
             "Dropout": self._dropout,
         }
-        x = self._input(structure.source, size)
+        x = self._input(preprocessing, size)
         for layer in structure.chain:
             if x.name == IMAGE_INPUT and layer.type in ("BN", "ReLU"):
                 # These work in place, and Monte Carlo samples share one image.
@@ -53,18 +63,21 @@ class Conversion:
         self.net.softmax(x)
         self._check_names()
 
-    def _input(self, source: ImageInput, size: Size) -> Blob:
+    def _input(self, preprocessing: Preprocessing, size: Size) -> Blob:
         x = self.net.input(Blob(IMAGE_INPUT, 3, size.height, size.width))
-        scale, mean = source.transform.scale, source.transform.mean_value
-        if source.channels == 3 and scale == 1 and not any(mean):
+        mean, scale, _ = preprocessing
+        if len(mean) == 3 and scale == 1 and not mean.any():
             return x
-        mixing = np.eye(3) if source.channels == 3 else np.array([_GREY_FROM_BGR])
-        shift = np.broadcast_to(list(mean) or 0, source.channels) * -scale
-        self.weights["data_transform"] = [
-            (mixing * scale).astype(np.float32)[..., None, None],
-            shift.astype(np.float32),
-        ]
-        return self.net.conv("data_transform", x, channels=source.channels, kernel=1)
+        is_image = mean.size > len(mean)
+        mixing = np.eye(3) if len(mean) == 3 else np.array([_GREY_FROM_BGR])
+        shift = np.zeros(len(mean), np.float32) if is_image else mean.ravel() * -scale
+        self.weights["data_transform"] = [(mixing * scale).astype(np.float32)[..., None, None], shift]
+        x = self.net.conv("data_transform", x, channels=len(mean), kernel=1)
+        if is_image:
+            x = self.net.scale("data_mean", x, scale={"num_axes": 3}, rates=[])
+            shifts = np.array([cv2.resize(plane, size) * -scale for plane in mean], np.float32)
+            self.weights[self.net.message.layer[-1].name] = [np.ones_like(shifts), shifts]
+        return x
 
     def _lrn(self, layer: Layer, x: Blob) -> Blob:
         of = layer.lrn_param
@@ -104,8 +117,9 @@ class Conversion:
         of = layer.pooling_param
         is_usual = of.pool == PoolingParameter.MAX and _window(layer, of) == (2, 0, 2)
         require(is_usual, layer, "it must be MAX, with `kernel_size` 2, `stride` 2 and no `pad`.")
-        require(len(layer.top) == 2, layer, "it needs a second top, the mask for its Upsample.")
+        require(len(layer.top) == 2 + of.output_size, layer, "it needs a mask top, and a third with `output_size`.")
         x, self._switches[layer.top[1]] = segnet_layers.pool(self.net, layer.name, x)
+        self._mask_of_size.update(dict.fromkeys(layer.top[2:], layer.top[1]))
         return x
 
     def _upsample(self, layer: Layer, x: Blob) -> Blob:
@@ -114,7 +128,10 @@ class Conversion:
         switches = self._switches[mask]
         require(replace(switches.indices, name=x.name) == x, layer, f"its bottom and {mask!r} differ in shape.")
         stated = of.upsample_h, of.upsample_w
-        if not all(stated):
+        if len(layer.bottom) == 3:
+            require(self._mask_of_size.get(layer.bottom[2]) == mask, layer, "its size and mask must be one Pooling's.")
+            stated = switches.source.height, switches.source.width
+        elif not all(stated):
             require({of.scale_h or of.scale, of.scale_w or of.scale} == {2}, layer, "its `scale` must be 2.")
             stated = 2 * x.height - of.pad_out_h, 2 * x.width - of.pad_out_w
         self.fits_stated_sizes &= stated == (switches.source.height, switches.source.width)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from irismask.caffeio.caffe_pb2 import TEST, TRAIN
-from irismask.caffeio.fork_pb2 import BN, SavedLayer, Transform
+from irismask.caffeio.fork_pb2 import BN, SavedLayer
 from irismask.errors import IrisMaskError, UsageError
 
 RAW, FINALISED = "raw", "finalised"
@@ -50,17 +50,3 @@ def refuse_stock_weights(saved: Sequence[SavedLayer], path: Path) -> None:
             f"{path} has stock Caffe's BatchNorm layer {stock.name!r}, where SegNet's fork has BN. "
             "If irismask trained it, give its run's folder to --model instead."
         )
-
-
-def refuse_other_transform(saved: Sequence[SavedLayer], transform: Transform, path: Path) -> None:
-    """A prototxt with a plain input leaves the mean and scale to its caller, so it cannot be trusted to have them."""
-    for layer in saved:
-        if layer.HasField("transform_param") and _arithmetic(layer.transform_param) != _arithmetic(transform):
-            raise IrisMaskError(
-                f"{path} was made with a mean or scale, in the transform_param of layer {layer.name!r}, that is not "
-                "the prototxt's. Give the prototxt that it was trained with."
-            )
-
-
-def _arithmetic(transform: Transform) -> tuple[float, list[float], bool]:
-    return transform.scale, list(transform.mean_value), bool(transform.mean_file)

@@ -12,6 +12,7 @@ from irismask.caffeio.prototxt import to_text
 from irismask.caffeio.weights import Weights, read_weights, write_weights
 from irismask.convert.importing import evidence
 from irismask.convert.importing.conversion import NET_NAME, Conversion
+from irismask.convert.importing.preprocessing import Mean, Preprocessing, find_preprocessing
 from irismask.convert.importing.structure import Structure
 from irismask.data.frames import Size
 from irismask.errors import UsageError
@@ -30,6 +31,7 @@ class Import(NamedTuple):
     run: Run
     origin: Origin
     is_size_assumed: bool
+    preprocessing: Preprocessing
 
 
 def import_model(
@@ -40,6 +42,7 @@ def import_model(
     size: Size | None = None,
     batch_norm: str | None = None,
     iris_class: int | None = None,
+    mean: Mean | None = None,
 ) -> Import:
     """Nothing is written unless the whole model converts."""
     if batch_norm not in (None, evidence.RAW, evidence.FINALISED):
@@ -50,14 +53,17 @@ def import_model(
     structure = Structure.read(prototxt)
     blobs, saved = read_weights(caffemodel), read_saved_layers(caffemodel)
     evidence.refuse_stock_weights(saved, caffemodel)
-    evidence.refuse_other_transform(saved, structure.source.transform, caffemodel)
+    channels = structure.source.channels or _channels_of(structure, blobs)
+    preprocessing = find_preprocessing(structure, saved, (prototxt, caffemodel), channels, mean)
     state, reason = "none", "the net has no BN layer"
     if structure.layers("BN"):
         state, reason = evidence.batch_norm_state(saved, batch_norm, caffemodel)
-    is_size_assumed = not (size or structure.stated_size)
-    size = size or structure.stated_size or Size(*_TUTORIAL.size)
+    mean_size = Size.of(preprocessing.mean[0])
+    size = size or structure.stated_size or (mean_size if min(mean_size) > 1 else None)
+    is_size_assumed, size = size is None, size or Size(*_TUTORIAL.size)
     check_size(replace(_TUTORIAL, name=prototxt.name, smallest_side=2 ** len(structure.layers("Pooling"))), size)
-    converted = Conversion(structure, blobs, size, finalised=state == evidence.FINALISED, iris_class=iris_class)
+    finalised = state == evidence.FINALISED
+    converted = Conversion(structure, blobs, size, preprocessing, finalised=finalised, iris_class=iris_class)
     if is_size_assumed and (structure.source.is_cropped or not converted.fits_stated_sizes):
         raise UsageError(f"{prototxt} does not state the size of its images. Give it with --size, as in 320x280.")
     origin = Origin(
@@ -67,12 +73,19 @@ def import_model(
         evidence=reason,
         iris_class=converted.iris_class,
         dropout_ratios=converted.dropout_ratios,
+        bilinear=True,
     )
     deploy = to_text(converted.net.message).encode()
     run = Run(folder, _record(origin, size, deploy))
     run.record.departures = [departure.text for departure in list_departures(run, 0)]
     _write(run, deploy, converted.weights)
-    return Import(run, origin, is_size_assumed)
+    return Import(run, origin, is_size_assumed, preprocessing)
+
+
+def _channels_of(structure: Structure, blobs: Weights) -> int:
+    """Grey if the first kernels take one channel. Any other number than three is refused at that layer."""
+    kernels = [blob for layer in structure.layers("Convolution")[:1] for blob in blobs.get(layer.name, [])[:1]]
+    return 1 if kernels and kernels[0].shape[1:2] == (1,) else 3
 
 
 def _record(origin: Origin, size: Size, deploy: bytes) -> Record:
@@ -91,7 +104,7 @@ def _record(origin: Origin, size: Size, deploy: bytes) -> Record:
     return Record(
         settings=settings,
         data=DataRecord(),
-        preprocessing="Resized to the net's input; BGR, grey repeated; values 0 to 255. The net does any scaling.",
+        preprocessing="Resized bilinearly; BGR, grey repeated; values 0 to 255. The net applies any mean and scale.",
         versions={"irismask": __version__},
         generated={runs.DEPLOY_NET: digest(deploy)},
         departures=[],

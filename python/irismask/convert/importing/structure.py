@@ -11,7 +11,7 @@ from irismask.caffeio.prototxt import is_in_phase
 from irismask.data.frames import Size
 from irismask.errors import IrisMaskError
 
-_INPUTS = ("DenseImageData", "Input")
+_INPUTS = ("DenseImageData", "Data", "Input")
 _CHAIN = ("LRN", "Convolution", "BN", "ReLU", "Pooling", "Upsample", "Dropout")
 _TAILS = ("Softmax", "SoftmaxWithLoss", "Accuracy", "ArgMax", "Silence")
 
@@ -21,9 +21,11 @@ class ImageInput:
     """The image that the net takes."""
 
     top: str
-    channels: int
+    channels: int | None
+    """A database does not state them."""
     size: Size | None
-    transform: Transform
+    transform: Transform | None = None
+    """A plain input leaves the mean and the scale to its caller."""
     is_cropped: bool = False
 
 
@@ -49,6 +51,11 @@ class Structure:
         restored = [layer.upsample_param for layer in self.layers("Upsample")[-1:]]
         return self.source.size or next((_size(each.upsample_w, each.upsample_h) for each in restored), None)
 
+    @property
+    def passes_sizes(self) -> bool:
+        """Whether each Upsample is told its size by a Pooling's third top, as in IrisSegBenchmark."""
+        return any(layer.pooling_param.output_size for layer in self.chain)
+
     def samples(self, dropout: Layer) -> bool:
         """Whether a dropout stays on when predicting. The tutorial's Bayesian training files do not say so."""
         settings = dropout.dropout_param
@@ -73,8 +80,8 @@ def _chain(layers: Sequence[Layer], top: str) -> list[Layer]:
             tail_tops.update(layer.top)
             continue
         require(not tail_tops, layer, "it follows a Softmax, a loss or the like, which must come last.")
-        bottoms = 2 if layer.type == "Upsample" else 1
-        require(len(layer.bottom) == bottoms and layer.top, layer, "it has the wrong number of bottoms or tops.")
+        bottoms = (2, 3) if layer.type == "Upsample" else (1,)
+        require(len(layer.bottom) in bottoms and layer.top, layer, "it has the wrong number of bottoms or tops.")
         require(layer.bottom[0] == top, layer, f"it reads {layer.bottom[0]!r}, not {top!r}, and a net may not branch.")
         chain.append(layer)
         top = layer.top[0]
@@ -87,23 +94,23 @@ def _source(net: Net, path: Path) -> ImageInput:
         return _shaped_source(net.input[0], shape, path)
     inputs = [layer for layer in net.layer if layer.type in _INPUTS and layer.top]
     if not inputs:
-        raise IrisMaskError(f"{path} has no input: neither a DenseImageData or Input layer, nor `input`.")
+        raise IrisMaskError(f"{path} has no input: neither a DenseImageData, Data or Input layer, nor `input`.")
+    # A second Data layer brings the labels.
+    image = next((layer.bottom[:1] for layer in net.layer if layer.type in _CHAIN), [])
+    inputs = [each for each in inputs if each.top[0] in image] or inputs
     layer = next((each for each in inputs if is_in_phase(each, TEST)), inputs[0])
     if layer.type == "Input":
         return _shaped_source(layer.top[0], layer.input_param.shape[0].dim if layer.input_param.shape else [], path)
     settings, transform = layer.dense_image_data_param, layer.transform_param
-    channels = 3 if settings.is_color else 1
-    for name in ("mean_file", "crop_size"):
-        require(not getattr(transform, name), layer, f"the `{name}` of its transform_param is not reproduced.")
-    require(len(transform.mean_value) in (0, 1, channels), layer, "give `mean_value` once, or once for each channel.")
-    size = _size(settings.new_width, settings.new_height)
-    return ImageInput(layer.top[0], channels, size, transform, bool(settings.crop_width or settings.crop_height))
+    channels = None if layer.type == "Data" else 3 if settings.is_color else 1
+    is_cropped = bool(settings.crop_width or settings.crop_height or transform.crop_size)
+    return ImageInput(layer.top[0], channels, _size(settings.new_width, settings.new_height), transform, is_cropped)
 
 
 def _shaped_source(top: str, shape: Sequence[int], path: Path) -> ImageInput:
     if len(shape) != 4 or shape[1] not in (1, 3):
         raise IrisMaskError(f"{path}: the input has the shape {list(shape)}, and must be N×3×H×W or N×1×H×W.")
-    return ImageInput(top, shape[1], _size(shape[3], shape[2]), Transform())
+    return ImageInput(top, shape[1], _size(shape[3], shape[2]))
 
 
 def _size(width: int, height: int) -> Size | None:
