@@ -30,7 +30,9 @@ ARGS =
 
 PYTHON = python3
 VENV ?= .venv
+# pip's arguments for PyTorch. Typed on the command line, they replace an installed one; see docs/docker.md.
 TORCH ?= torch==2.13.0
+TORCH_TYPED = $(filter command line,$(origin TORCH))
 
 BIN = $(VENV)/bin
 IRISMASK = $(BIN)/irismask
@@ -116,8 +118,9 @@ $(VENV)/.irismask: pyproject.toml
 	$(INSTALL) --editable .
 	@touch $@
 
+.PHONY: $(if $(TORCH_TYPED),$(VENV)/.torch)
 $(VENV)/.torch: $(VENV)/.irismask
-	$(BIN)/python -c 'import torch' 2>/dev/null || $(INSTALL) $(TORCH)
+	$(if $(TORCH_TYPED),,$(BIN)/python -c 'import torch' 2>/dev/null ||) $(INSTALL) $(TORCH)
 	@touch $@
 
 $(VENV)/.cluster: $(VENV)/.irismask

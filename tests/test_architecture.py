@@ -21,6 +21,7 @@ LAYERS = [
     "files",
     "cores",
     "options",
+    "host",
     "errors",
     "__version__",
 ]

@@ -10,6 +10,7 @@ from irismask import __version__
 from irismask.cli import export, importing, report, reproduce, scores, segment, setup, training
 from irismask.cli.console import warn
 from irismask.errors import IrisMaskError, UsageError
+from irismask.host import claim_process
 
 app = typer.Typer(
     help="Iris segmentation with Caffe nets.",
@@ -46,6 +47,7 @@ def _options(
 
 def _run(commands: typer.Typer) -> None:
     """Run a command line, printing failures without a traceback. Wrong usage exits with 2, other failures with 1."""
+    claim_process()
     try:
         commands()
     except IrisMaskError as error:

@@ -6,7 +6,7 @@ import typer
 
 from irismask import __version__
 from irismask.cli.console import output, say
-from irismask.engines import ENGINES
+from irismask.engines import ENGINES, TRAINING_ENGINES, load_trainer
 from irismask.errors import IrisMaskError
 
 
@@ -24,7 +24,7 @@ def setup_caffe() -> None:
 
 def doctor() -> None:
     """Say what is installed and usable. Exits with 1 if no engine is."""
-    from irismask.engines.caffe.gpu import visible_gpu
+    from irismask.engines.gpu import visible_gpu
     from irismask.engines.selfcheck import check_engine
     from irismask.inference.models import bundled_models
 
@@ -35,8 +35,11 @@ def doctor() -> None:
     usable = False
     for name in ENGINES:
         try:
+            failure = f"{name:10}not usable"
             output.print(f"{name:10}usable: {check_engine(name)}")
-            usable = True
+            usable, failure = True, f"{'':10}only for segmenting"
+            if name in TRAINING_ENGINES:
+                load_trainer(name)
         except IrisMaskError as error:
-            output.print(f"{name:10}not usable: {error}")
+            output.print(f"{failure}: {error}")
     raise typer.Exit(0 if usable else 1)

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from irismask.errors import IrisMaskError
 from irismask.files import file_digest, walk, write_bytes
+from irismask.host import BorrowedSetting, owns_process
 
 _SUFFIXES_BY_FORMAT = {
     "BMP": (".bmp",),
@@ -27,10 +29,7 @@ _SUFFIXES_BY_FORMAT = {
 IMAGE_SUFFIXES = frozenset(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
 MAX_PIXELS = 250_000_000  # Phones take up to 200 million.
 _SENSOR_DEPTHS = (8, 10, 12, 16)
-
-# Pillow refuses a header that states more than twice this limit, and warns about one above it.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+_OVER_PILLOWS_LIMIT = (Image.DecompressionBombError, Image.DecompressionBombWarning)
 
 
 def read_image(path: Path) -> NDArray[np.uint8]:
@@ -40,19 +39,17 @@ def read_image(path: Path) -> NDArray[np.uint8]:
 
 def decode(path: Path) -> Image.Image:
     """Load a file's first frame, upright."""
+    if owns_process():
+        warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
     try:
-        # Given a path, Pillow maps plain TIFFs into memory and scrambles those with an orientation tag.
-        with path.open("rb") as file:
-            _require_within_limit(_webp_pixel_count(file), path)
-            with Image.open(file, formats=list(_SUFFIXES_BY_FORMAT)) as picture:
-                _require_within_limit(picture.width * picture.height, path)  # Any library may lift Pillow's limit.
-                is_deep_colour = _is_deep_colour(picture)
-                picture.load()
-                ImageOps.exif_transpose(picture, in_place=True)
-        return _with_low_bytes(picture, path) if is_deep_colour else picture
+        try:
+            return _load(path)
+        except _OVER_PILLOWS_LIMIT:
+            with _OWN_LIMIT:
+                return _load(path)
     except IrisMaskError:
         raise
-    except Image.DecompressionBombError as error:
+    except _OVER_PILLOWS_LIMIT as error:
         raise _too_large(path) from error
     except MemoryError as error:
         raise IrisMaskError(f"{path} does not fit into the free memory. Scale it down or crop it.") from error
@@ -60,6 +57,31 @@ def decode(path: Path) -> Image.Image:
         raise IrisMaskError(f"{path} is not an image that irismask reads. Save it as PNG, JPEG or TIFF.") from error
     except Exception as error:  # Pillow's decoders raise many kinds of error on damaged files.
         raise _unreadable(path, error) from error
+
+
+def _load(path: Path) -> Image.Image:
+    # Given a path, Pillow maps plain TIFFs into memory and scrambles those with an orientation tag.
+    with path.open("rb") as file:
+        _require_within_limit(_webp_pixel_count(file), path)
+        with Image.open(file, formats=list(_SUFFIXES_BY_FORMAT)) as picture:
+            _require_within_limit(picture.width * picture.height, path)
+            is_deep_colour = _is_deep_colour(picture)
+            picture.load()
+            ImageOps.exif_transpose(picture, in_place=True)
+    return _with_low_bytes(picture, path) if is_deep_colour else picture
+
+
+@contextmanager
+def _own_limit() -> Iterator[None]:
+    """Pillow's limit is a global, so it is lifted only while a file above it is read."""
+    before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+    try:
+        yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = before
+
+
+_OWN_LIMIT = BorrowedSetting(_own_limit)
 
 
 def _require_within_limit(pixel_count: int, source: Path | str) -> None:

@@ -34,10 +34,19 @@ def _is_installed(name: str) -> bool:
 
 
 def load_trainer(name: str, *, mixed_precision: bool = False) -> "Engine":
-    """An engine that trains and gathers statistics. Any other is refused before a run is prepared or changed."""
+    """An engine that trains and gathers statistics. Any other is refused before a run is prepared or changed.
+
+    So is torch beside a GPU that it cannot use, where a training would take days for hours.
+    """
     if name == "onnx":
         raise UsageError(ONNX_ONLY_PREDICTS)
-    return load_engine(name, mixed_precision=mixed_precision)
+    engine = load_engine(name, mixed_precision=mixed_precision)
+    if name == "torch":
+        from irismask.engines.torch.device import unusable_gpu
+
+        if problem := unusable_gpu():
+            raise IrisMaskError(problem)
+    return engine
 
 
 def load_engine(name: str, *, mixed_precision: bool = False, rewrites: bool = True) -> "Engine":

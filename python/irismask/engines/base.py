@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from irismask.caffeio.weights import Weights
 
+Shape = tuple[int, ...]
 Floats = NDArray[np.float32]
 Feed = Callable[[int], NDArray[np.uint8]]
 """From the number of a forward pass to its batch of records."""
@@ -60,6 +61,9 @@ class TrainingJob:
 
 
 class Net(Protocol):
+    passes_may_overlap: bool = False
+    """Whether threads may run passes at once, if each gives every input."""
+
     def forward(self, inputs: Mapping[str, Floats]) -> Floats:
         """Return the last layer's output. An input that is left out keeps its value from the call before."""
 

@@ -1,14 +1,22 @@
 """Monte Carlo dropout. The masks are drawn here, so every engine and every image sees the same ones."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 
 from irismask.engines.base import Floats, Net
+from irismask.errors import IrisMaskError
 from irismask.runs.deploy import Dropouts
 
 IRIS_CLASS = -1
 """The last channel of a net's output."""
+
+
+def check_ratios(dropouts: Dropouts, run: Path) -> None:
+    for name, (_, ratio) in dropouts.items():
+        if not 0 <= ratio < 1:
+            raise IrisMaskError(f"{run} gives {name} the dropout_ratio {ratio:g}. It must be from 0 to under 1.")
 
 
 def dropout_masks(dropouts: Dropouts, seed: int, sample: int) -> dict[str, Floats]:

@@ -1,6 +1,5 @@
 """A trained net as a function from an image to its iris mask."""
 
-import weakref
 from pathlib import Path
 
 import cv2
@@ -9,11 +8,13 @@ from numpy.typing import NDArray
 
 from irismask.data.frames import Size, to_blob
 from irismask.engines.base import Engine, Floats
-from irismask.errors import IrisMaskError, UsageError
+from irismask.errors import UsageError
 from irismask.files import digest
-from irismask.inference.montecarlo import IRIS_CLASS, sample_iris
+from irismask.inference.defaults import MOST_SAMPLES
+from irismask.inference.montecarlo import IRIS_CLASS, check_ratios, sample_iris
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
+from irismask.inference.sharing import SharedNet
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.nets.recipes import Recipe, find_recipe
 from irismask.runs import DEPLOY_NET
@@ -32,28 +33,34 @@ class NetSegmenter(Segmenter):
     ) -> None:
         usual_samples = Recipe.samples if run.record.imported else find_recipe(run.record.settings.net).samples
         samples = usual_samples if samples is None else samples
-        if samples < 1 or seed < 0:
-            raise UsageError(f"samples must be 1 or more and seed 0 or more, not {samples} and {seed}.")
+        if not 1 <= samples <= MOST_SAMPLES or seed < 0:
+            raise UsageError(f"samples must be 1 to {MOST_SAMPLES:,} and seed 0 or more, not {samples} and {seed}.")
         self.run, self.engine, self._seed = run, engine, seed
-        self.weights_path, self.iteration, weights = run.checkpoint(snapshot)
+        self.weights_path, self.iteration, _ = checkpoint = run.checkpoint(snapshot)
         self._deployment = Deployment.of(run)
+        check_ratios(self._deployment.dropouts, run.folder)
         self.samples = samples if self._deployment.dropouts else None
         self._has_uncertainty = max(samples, usual_samples) > 1
+        self._is_bilinear = bool(run.record.imported and run.record.imported.bilinear)
         self.suits_workers = engine.name == "onnx" and self.weights_path.stat().st_size < _MOST_BYTES_FOR_WORKERS
-        self._net = engine.open(run.folder / DEPLOY_NET, weights)
-        self._close = weakref.finalize(self, self._net.close)
+        self._net = SharedNet(engine, run.folder / DEPLOY_NET, checkpoint)
 
     @property
     def identity(self) -> str:
-        files = self.weights_path.read_bytes() + (self.run.folder / DEPLOY_NET).read_bytes()
-        return digest(files + repr((self.samples, self._seed, *self._deployment.edited_ratios)).encode())
+        files = b"".join(path.read_bytes() for path in self._net.files())
+        # Only what departs from the usual is added, so that stored outputs keep their model.
+        settings = (self.samples, self._seed, *self._deployment.edited_ratios, *["bilinear"] * self._is_bilinear)
+        return digest(files + repr(settings).encode())
 
     def segment(self, image: NDArray[np.uint8]) -> Result:
-        blob, size, uncertainty = to_blob(image, self._deployment.size), Size.of(image), None
+        # SegNet's forks shrink bilinearly too, and their nets learned from the aliasing.
+        fitted = np.asarray(cv2.resize(image, self._deployment.size), np.uint8) if self._is_bilinear else image
+        blob, size, uncertainty = to_blob(fitted, self._deployment.size), Size.of(image), None
         if self.samples:
-            probability, variance = sample_iris(
-                self._net, self._inputs(blob), self._deployment.dropouts, self.samples, self._seed
-            )
+            with self._net.held() as net:
+                probability, variance = sample_iris(
+                    net, _inputs(blob), self._deployment.dropouts, self.samples, self._seed
+                )
             uncertainty = _resize(variance, size) if self._has_uncertainty else None
         else:
             probability = self._forward(blob)[0, IRIS_CLASS]
@@ -65,15 +72,14 @@ class NetSegmenter(Segmenter):
         return "a colour image, but the model was trained on grey ones" if is_other_spectrum else ""
 
     def close(self) -> None:
-        self._close()
+        self._net.close()
 
     def _forward(self, blob: NDArray[np.uint8]) -> Floats:
-        return self._net.forward(self._inputs(blob))
+        return self._net.forward(_inputs(blob))
 
-    def _inputs(self, blob: NDArray[np.uint8]) -> dict[str, Floats]:
-        if not self._close.alive:
-            raise IrisMaskError("This segmenter is closed. Use it inside its `with` block, or load it again.")
-        return {IMAGE_INPUT: blob[None].astype(np.float32)}
+
+def _inputs(blob: NDArray[np.uint8]) -> dict[str, Floats]:
+    return {IMAGE_INPUT: blob[None].astype(np.float32)}
 
 
 def _resize(plane: Floats, size: Size) -> Floats:

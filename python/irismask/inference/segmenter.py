@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.images import as_image, read_image
+from irismask.errors import UsageError
 from irismask.inference.result import Result
 
 if TYPE_CHECKING:
@@ -17,13 +19,28 @@ if TYPE_CHECKING:
 ImageSource = str | os.PathLike[str] | NDArray[Any]
 
 
+_ONE_AT_A_TIME = "Call this for each image in turn, or run `irismask segment FOLDER_OR_FILES -o OUT`."
+
+
+def _refuse_many(source: object) -> None:
+    """Nested lists of numbers, as `tolist` gives them, are one image."""
+    is_rows = isinstance(source, list | tuple) and source and (isinstance(source[0], list) or np.ndim(source[0]) == 1)
+    if isinstance(source, list | tuple | Set | Iterator) and not is_rows:
+        raise UsageError(f"A {type(source).__name__} was given, not one image. {_ONE_AT_A_TIME}")
+
+
 class Segmenter(ABC):
     suits_workers = False
     """Whether many images finish soonest with a copy of it on each core."""
 
     def __call__(self, source: ImageSource) -> Result:
-        """Segment an image file, or an array: H×W grey or H×W×3 RGB."""
-        return self.segment(read_image(Path(source)) if isinstance(source, str | os.PathLike) else as_image(source))
+        """Segment an image file, or an array: H×W grey or H×W×3 RGB. Threads and forked processes may share this."""
+        if not isinstance(source, str | os.PathLike):
+            _refuse_many(source)
+            return self.segment(as_image(source))
+        if os.path.isdir(source):  # noqa: PTH112 (Path's raises for a name that is too long)
+            raise UsageError(f"{source} is a folder, not one image. {_ONE_AT_A_TIME}")
+        return self.segment(read_image(Path(source)))
 
     @abstractmethod
     def segment(self, image: NDArray[np.uint8]) -> Result:

@@ -8,28 +8,13 @@ from pathlib import Path
 import pytest
 
 from irismask.engines.caffe import worker
-from irismask.engines.caffe.gpu import Gpu, usable_gpu
+from irismask.engines.caffe.gpu import usable_gpu
 from irismask.engines.caffe.install import install_caffe
 from irismask.engines.caffe.locate import find_caffe
+from irismask.engines.gpu import Gpu
 from irismask.errors import IrisMaskError
 
 BVLC_IMAGE = "libcublas.so.8.0 => /usr/local/cuda/lib64/libcublas.so.8.0 libcudnn.so.6 => /usr/lib/libcudnn.so.6"
-
-
-@pytest.fixture
-def program(tmp_path, monkeypatch):
-    """Puts programs that print a fixed answer on an otherwise empty PATH, in a home with no Caffe."""
-    for name in ("IRISMASK_CAFFE", "IRISMASK_CAFFE_PYTHON", "CUDA_VISIBLE_DEVICES"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-
-    def add(name, answer=""):
-        (tmp_path / name).write_text(f"#!/bin/sh\necho '{answer}'\n")
-        (tmp_path / name).chmod(0o755)
-        return tmp_path / name
-
-    return add
 
 
 def test_without_caffe_the_message_says_how_to_get_it(program):
@@ -60,10 +45,11 @@ def test_the_users_own_caffe_is_found(program, monkeypatch):
 @pytest.mark.parametrize(
     ("libraries", "card", "expected"),
     [
-        (BVLC_IMAGE, "GTX 1080, 6.1", Gpu("GTX 1080", 6.1)),
-        ("libcublas.so.10", "Tesla T4, 7.5", Gpu("Tesla T4", 7.5)),
-        ("libcublas.so.11", "RTX 3070, 8.6", Gpu("RTX 3070", 8.6)),
-        ("libopenblas.so.0", "A100, 8.0", None),
+        (BVLC_IMAGE, "GTX 1080, 535.54.03, 6.1", Gpu("GTX 1080", 6.1, 535)),
+        (BVLC_IMAGE, "Tesla K80, 470.57.02", Gpu("Tesla K80", None, 470)),
+        ("libcublas.so.10", "Tesla T4, 550.54, 7.5", Gpu("Tesla T4", 7.5, 550)),
+        ("libcublas.so.11", "RTX 3070, 580.65.06, 8.6", Gpu("RTX 3070", 8.6, 580)),
+        ("libopenblas.so.0", "A100, 580.65.06, 8.0", None),
         ("libcublas.so.9.2", "", None),
     ],
 )
@@ -74,7 +60,11 @@ def test_a_gpu_is_used_when_the_build_can(program, libraries, card, expected):
 
 @pytest.mark.parametrize(
     ("card", "message"),
-    [("A100, 8.0", "A100.*too new.*ENGINE=torch"), ("V100, 7.0", "up to Pascal"), ("", "--gpus all")],
+    [
+        ("A100, 580.65.06, 8.0", "A100.*too new.*ENGINE=torch"),
+        ("V100, 580.65.06, 7.0", "up to Pascal.*cu126"),
+        ("", "--gpus all"),
+    ],
 )
 def test_a_gpu_build_that_cannot_run_says_why(program, card, message):
     program("ldd", BVLC_IMAGE), program("nvidia-smi", card)

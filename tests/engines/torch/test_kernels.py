@@ -4,9 +4,9 @@ import pytest
 import torch
 from torch.nn import functional
 
+from irismask.engines.torch.arithmetic import true_float32
 from irismask.engines.torch.kernels import dft, narrow, single_channel
 from irismask.engines.torch.kernels.moments import moments
-from irismask.engines.torch.kernels.products import fastest_products
 from trials import assert_close
 
 
@@ -34,7 +34,7 @@ def with_gradients(result, arguments):
 )
 def test_convolutions_and_their_gradients_are_conv2ds(convolve, inputs, kernel, pad, size):
     arguments = random_tensors((2, inputs, *size), (3, inputs, kernel, kernel), (3,))
-    with fastest_products():
+    with true_float32(torch.device("cpu")):
         found = with_gradients(convolve(*arguments, pad), arguments)
     expected = with_gradients(functional.conv2d(*arguments, padding=pad), arguments)
     for ours, theirs in zip(found, expected, strict=True):
@@ -43,7 +43,7 @@ def test_convolutions_and_their_gradients_are_conv2ds(convolve, inputs, kernel, 
 
 def test_the_fastest_products_keep_float32():
     left, right = (x.detach() for x in random_tensors((8, 200, 64), (8, 64, 64)))
-    with fastest_products():
+    with true_float32(torch.device("cpu")):
         product = torch.bmm(left, right)
     assert_close(product.numpy(), torch.bmm(left.double(), right.double()).numpy(), 1e-6)
 

@@ -53,6 +53,7 @@ class WorkerProcess:
         try:
             self._process = subprocess.Popen(
                 [python, worker.__file__, "gpu" if gpu else "cpu", *arguments],
+                bufsize=0,
                 cwd=folder,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -73,8 +74,11 @@ class WorkerProcess:
     def ask(self, command: str, arrays: Iterable[tuple[str, NDArray[Any]]] = ()) -> list[tuple[str, Floats]]:
         assert self._process.stdin and self._process.stdout
         try:
-            worker.send(self._process.stdin, command, arrays)
-            return worker.receive(self._process.stdout)[1]
+            # The buffers last for one exchange, so that a forked process has none to flush into the pipe.
+            with open(self._process.stdin.fileno(), "wb", closefd=False) as requests:
+                worker.send(requests, command, arrays)
+            with open(self._process.stdout.fileno(), "rb", closefd=False) as replies:
+                return worker.receive(replies)[1]
         except (EOFError, BrokenPipeError):
             status = self._process.wait()
             self._log.seek(0)
@@ -82,5 +86,5 @@ class WorkerProcess:
 
     def close(self) -> None:
         self._process.kill()
-        with suppress(BrokenPipeError), self._log, self._process:
+        with self._log, self._process:
             pass

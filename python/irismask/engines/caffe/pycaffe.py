@@ -9,12 +9,12 @@ import numpy as np
 
 from irismask.caffeio.prototxt import read_solver
 from irismask.caffeio.weights import Weights, check_weights, read_solver_state
-from irismask.engines.base import Feed, Floats, TrainingJob
+from irismask.engines.base import Feed, Floats, Net, TrainingJob
 from irismask.engines.caffe.process import WorkerProcess
 from irismask.engines.loop import run_steps, state_path
 
 
-class PycaffeNet:
+class PycaffeNet(Net):
     def __init__(self, python: Path, deploy: Path, weights: Weights, *, gpu: bool) -> None:
         self._worker = WorkerProcess(python, ["net", deploy], gpu=gpu)
         try:

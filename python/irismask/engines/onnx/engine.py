@@ -7,7 +7,8 @@ import numpy as np
 
 from irismask.caffeio.weights import Weights
 from irismask.engines import ONNX_ONLY_PREDICTS
-from irismask.engines.base import Device, Floats, TrainingJob
+from irismask.engines.base import Device, Floats, Net, TrainingJob
+from irismask.engines.checks import check_input
 from irismask.engines.onnx import runtime
 from irismask.engines.onnx.graph import OnnxGraph
 from irismask.engines.onnx.translation import translate
@@ -31,7 +32,9 @@ class OnnxEngine:
         return OnnxNet(translate(deploy, weights))
 
 
-class OnnxNet:
+class OnnxNet(Net):
+    passes_may_overlap = True
+
     def __init__(self, graph: OnnxGraph) -> None:
         model, self._large_weights = graph.model_and_large_weights()
         self._session: runtime.Session | None = runtime.Session(model.SerializeToString())
@@ -53,8 +56,5 @@ class OnnxNet:
 
     def _checked(self, name: str, array: Floats) -> Floats:
         """A copy, since the caller may change the array before a pass that leaves it out."""
-        if name not in self._inputs:
-            raise IrisMaskError(f"The net has no input `{name}`. Its inputs are {', '.join(self._inputs)}.")
-        if array.shape != self._inputs[name].shape:
-            raise IrisMaskError(f"The input `{name}` must have shape {self._inputs[name].shape}, not {array.shape}.")
+        check_input(name, array, self._inputs)
         return array.astype(np.float32, order="C")

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from irismask.engines.base import Shape
 from irismask.engines.onnx.messages import proto
 from irismask.engines.onnx.runtime import output_shapes
 
-Shape = tuple[int, ...]
 Attribute = int | float | str | Sequence[int]
 
 FLOAT, INT64 = proto.TensorProto.FLOAT, proto.TensorProto.INT64

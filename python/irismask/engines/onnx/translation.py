@@ -1,15 +1,14 @@
 """From a deploy prototxt and its weights to an ONNX graph, refusing whatever the engine lacks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from irismask.caffeio.caffe_pb2 import TEST, LayerParameter, NetParameter
 from irismask.caffeio.prototxt import is_in_phase, read_net
 from irismask.caffeio.weights import Weights, check_weights
-from irismask.engines.checks import require
+from irismask.engines.base import Shape
+from irismask.engines.checks import blaming, require
 from irismask.engines.onnx.enlargements import join_enlargements
-from irismask.engines.onnx.graph import OnnxGraph, Shape, Tensor
+from irismask.engines.onnx.graph import OnnxGraph, Tensor
 from irismask.engines.onnx.layers import LAYER_TYPES
 from irismask.engines.onnx.layers.step import Step
 from irismask.errors import IrisMaskError
@@ -23,7 +22,7 @@ def translate(deploy: Path, weights: Weights) -> OnnxGraph:
     tops: dict[str, Tensor] = {}
     blob_shapes: dict[str, tuple[Shape, ...]] = {}
     for layer in join_enlargements(layers):
-        with _blaming(layer):
+        with blaming(layer):
             missing = [name for name in layer.bottom if name not in tops]
             require(not missing, f"no layer before it has the top `{', '.join(missing)}`.")
             graph.scope = layer.name
@@ -50,7 +49,7 @@ def _included_layers(net: NetParameter) -> list[LayerParameter]:
     """The layers of the test phase, each of a kind that can be translated."""
     layers = [layer for layer in net.layer if is_in_phase(layer, TEST)]
     for layer in layers:
-        with _blaming(layer):
+        with blaming(layer):
             require(layer.type in LAYER_TYPES, "the onnx engine lacks this layer type. Use the caffe engine.")
             kind, bottoms, tops = LAYER_TYPES[layer.type], len(layer.bottom), len(layer.top)
             require(
@@ -58,11 +57,3 @@ def _included_layers(net: NetParameter) -> list[LayerParameter]:
                 f"the onnx engine cannot run it with {bottoms} bottoms and {tops} tops. Use the caffe engine.",
             )
     return layers
-
-
-@contextmanager
-def _blaming(layer: LayerParameter) -> Iterator[None]:
-    try:
-        yield
-    except IrisMaskError as error:
-        raise type(error)(f"Layer {layer.name} ({layer.type}): {error}") from error

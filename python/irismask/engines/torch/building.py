@@ -7,11 +7,10 @@ from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import TEST, TRAIN, LayerParameter, NetParameter, ParamSpec
 from irismask.caffeio.prototxt import is_in_phase
-from irismask.engines.checks import refuse_other_fields, require
+from irismask.engines.checks import blaming, refuse_other_fields, require
 from irismask.engines.torch.graph import Graph, Node, Value
 from irismask.engines.torch.layers import LAYER_TYPES, LayerType
 from irismask.engines.torch.layers.operation import Setup
-from irismask.errors import IrisMaskError
 
 STOP_GRADIENT = "StopGradient"
 _COMMON_FIELDS = (
@@ -34,7 +33,7 @@ def build_graph(net: NetParameter, *, training: bool, device: torch.device, seed
     graph = Graph()
     tops: dict[str, Value] = {}
     for number, layer in enumerate(net.layer):
-        try:
+        with blaming(layer):
             if is_in_phase(layer, phase):
                 missing = [name for name in layer.bottom if name not in tops]
                 require(not missing, f"no layer before it has the top `{', '.join(missing)}`.")
@@ -42,8 +41,6 @@ def build_graph(net: NetParameter, *, training: bool, device: torch.device, seed
                 layer_trains = (layer.phase if layer.HasField("phase") else phase) == TRAIN
                 setup = Setup(layer, [value.shape for value in bottoms], layer_trains, folder, device, (seed, number))
                 tops.update((value.name, value) for value in _add_layer(graph, setup, bottoms))
-        except IrisMaskError as error:
-            raise IrisMaskError(f"Layer {layer.name} ({layer.type}): {error}") from error
     if training:
         require(graph.results, "The net has no loss, so there is nothing to train.")
     else:

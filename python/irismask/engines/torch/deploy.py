@@ -6,14 +6,14 @@ import torch
 from torch import Tensor
 
 from irismask.caffeio.weights import Weights
-from irismask.engines.base import Floats
-from irismask.engines.torch.device import true_float32
+from irismask.engines.base import Floats, Net
+from irismask.engines.checks import check_input
+from irismask.engines.torch.arithmetic import true_float32
 from irismask.engines.torch.graph import Graph, Value
 from irismask.engines.torch.program import run_nodes
-from irismask.errors import IrisMaskError
 
 
-class TorchNet:
+class TorchNet(Net):
     def __init__(self, graph: Graph, device: torch.device) -> None:
         self._graph, self._device = graph, device
         self._streams = {value: stream(0) for value, stream in graph.streams.items()}
@@ -55,9 +55,5 @@ class TorchNet:
         self._values.clear()
 
     def _checked(self, name: str, array: Floats) -> tuple[Value, Tensor]:
-        if name not in self._inputs:
-            raise IrisMaskError(f"The net has no input `{name}`. Its inputs are {', '.join(self._inputs)}.")
-        value = self._inputs[name]
-        if array.shape != value.shape:
-            raise IrisMaskError(f"The input `{name}` must have shape {value.shape}, not {array.shape}.")
-        return value, torch.from_numpy(array.astype("float32", order="C"))
+        check_input(name, array, self._inputs)
+        return self._inputs[name], torch.from_numpy(array.astype("float32", order="C"))

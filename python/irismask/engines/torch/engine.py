@@ -9,6 +9,7 @@ from irismask.caffeio.caffe_pb2 import SolverParameter
 from irismask.caffeio.prototxt import read_net, read_solver
 from irismask.caffeio.weights import Weights
 from irismask.engines.base import Device, Precision, TrainingJob
+from irismask.engines.torch.arithmetic import true_float32
 from irismask.engines.torch.building import build_graph
 from irismask.engines.torch.deploy import TorchNet
 from irismask.engines.torch.device import choose_device, mix_precision
@@ -20,15 +21,21 @@ from irismask.errors import IrisMaskError, UsageError
 
 
 class TorchEngine:
-    """Runs Caffe's files in PyTorch: on a CUDA GPU if there is one and no `device` is named, otherwise on the CPU."""
+    """Runs Caffe's files in PyTorch: on a CUDA GPU if it can use one and no `device` is named, or else on the CPU."""
 
     name = "torch"
 
     def __init__(self, rewrites: bool = True, device: str | None = None, precision: Precision = "float32") -> None:
         if precision not in ("float32", "mixed"):
             raise UsageError(f"The precision must be float32 or mixed, not `{precision}`.")
-        self._rewrites, self._device = rewrites, choose_device(device)
+        self._rewrites, self._device_name = rewrites, device
         self._precision: Precision = precision
+        choose_device(device)
+
+    @property
+    def _device(self) -> torch.device:
+        """Chosen anew, since a forked process loses its parent's GPU."""
+        return choose_device(self._device_name)
 
     @property
     def device(self) -> Device:
@@ -54,9 +61,10 @@ class TorchEngine:
         return Solver(settings, self._prepared(graph, training=True))
 
     def open(self, deploy: Path, weights: Weights) -> TorchNet:
-        graph = build_graph(read_net(deploy), training=False, device=self._device, seed=0, folder=Path())
-        graph.load(weights)
-        return TorchNet(self._prepared(graph, training=False), self._device)
+        with true_float32(device := self._device):
+            graph = build_graph(read_net(deploy), training=False, device=device, seed=0, folder=Path())
+            graph.load(weights)
+            return TorchNet(self._prepared(graph, training=False), device)
 
     def _prepared(self, graph: Graph, *, training: bool) -> Graph:
         mixed = self._precision == "mixed"

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import LayerParameter, ParamSpec
 from irismask.caffeio.weights import Weights, check_weights
-from irismask.engines.torch.layers.operation import Forward, Shape, Stream
+from irismask.engines.base import Shape
+from irismask.engines.torch.layers.operation import Forward, Stream
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from irismask.caffeio.weights import read_weights
 from irismask.engines.base import TrainingJob
 from irismask.engines.loop import run_steps, state_path
 from irismask.engines.torch.alternation import Alternation
+from irismask.engines.torch.arithmetic import true_float32
 from irismask.engines.torch.capture import CapturedStep, TrainingStep, uncaptured
-from irismask.engines.torch.device import true_float32
 from irismask.engines.torch.feeding import feed_data_layer, prefetched, step_batches
 from irismask.engines.torch.snapshots import restore_snapshot, write_snapshot
 from irismask.engines.torch.solvers import Solver

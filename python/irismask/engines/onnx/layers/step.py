@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from irismask.caffeio.caffe_pb2 import TRAIN, LayerParameter
 from irismask.caffeio.weights import Weights, check_weights
-from irismask.engines.base import Floats
-from irismask.engines.checks import require
-from irismask.engines.onnx.graph import Attribute, OnnxGraph, Shape, Tensor
+from irismask.engines.base import Floats, Shape
+from irismask.engines.checks import axis_of, require
+from irismask.engines.onnx.graph import Attribute, OnnxGraph, Tensor
 
 
 @dataclass
@@ -31,10 +31,7 @@ class Step:
         return self.layer.HasField("phase") and self.layer.phase == TRAIN
 
     def axis(self, axis: int) -> int:
-        """An axis of the first bottom, counted from the front."""
-        rank = len(self.x.shape)
-        require(-rank <= axis < rank, f"its bottom, of shape {self.x.shape}, has no axis {axis}.")
-        return axis % rank
+        return axis_of(self.x.shape, axis)
 
     def blobs(self, *shapes: Shape) -> list[Floats]:
         """The layer's weights, which must have these shapes."""

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from irismask.engines.base import Shape
 from irismask.engines.checks import require
-from irismask.engines.torch.layers.operation import Operation, Setup, Shape
+from irismask.engines.torch.layers.operation import Operation, Setup
 
 
 def eltwise(setup: Setup) -> Operation:

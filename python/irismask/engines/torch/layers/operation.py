@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import FillerParameter, LayerParameter
-from irismask.engines.checks import require
+from irismask.engines.base import Shape
+from irismask.engines.checks import axis_of, require
 from irismask.engines.torch.fillers import find_filler
 
-Shape = tuple[int, ...]
 Forward = Callable[..., Tensor | Sequence[Tensor]]
 Stream = Callable[[int], Generator[Tensor, None, None]]
 """Yields one tensor for each forward pass, from the given pass on."""
@@ -68,10 +68,7 @@ class Setup:
         return FedTensor(shape, lambda start: (draw(shape, self.random(top, number)) for number in count(start)))
 
     def axis(self, axis: int) -> int:
-        """An axis of the first bottom, counted from the front."""
-        rank = len(self.bottoms[0])
-        require(-rank <= axis < rank, f"its bottom, of shape {self.bottoms[0]}, has no axis {axis}.")
-        return axis % rank
+        return axis_of(self.bottoms[0], axis)
 
     def image(self) -> Shape:
         require(len(self.bottoms[0]) == 4, f"its bottom must have four axes, but has shape {self.bottoms[0]}.")

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -37,7 +38,13 @@ def pooling(setup: Setup) -> Operation:
     if settings.pool == settings.MAX:
         return Operation(MaxPooling(kernel, stride, pad), [top, top])
     require(len(setup.layer.top) == 1, "only MAX pooling has a second top.")
-    return Operation(lambda x: functional.avg_pool2d(x, kernel, stride, pad, ceil_mode=True), [top])
+
+    def average(x: Tensor) -> Tensor:
+        # CUDA's gradient is wrong for padded channels-last maps (PyTorch's issue 188344).
+        x = x.clone(memory_format=torch.contiguous_format) if pad else x
+        return functional.avg_pool2d(x, kernel, stride, pad, ceil_mode=True)
+
+    return Operation(average, [top])
 
 
 def _pooled(side: int, kernel: int, stride: int, pad: int) -> int:

@@ -10,9 +10,10 @@ from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import BlobShape, FillerParameter
 from irismask.caffeio.records import read_records
+from irismask.engines.base import Shape
 from irismask.engines.checks import require
 from irismask.engines.torch.fillers import find_filler
-from irismask.engines.torch.layers.operation import FedTensor, Operation, Setup, Shape
+from irismask.engines.torch.layers.operation import FedTensor, Operation, Setup
 
 
 def input_(setup: Setup) -> Operation:

@@ -8,11 +8,11 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from irismask.engines.base import Shape
 from irismask.engines.torch.graph import Graph, Node
 from irismask.engines.torch.kernels import dft, narrow, single_channel, wide
 from irismask.engines.torch.layers.convolution import Convolution, Deconvolution
 from irismask.engines.torch.layers.normalisation import LocalResponseNorm
-from irismask.engines.torch.layers.operation import Shape
 
 _COLOURS = 3
 _VECTOR_LANES = 16

@@ -3,8 +3,8 @@
 from torch import Tensor
 from torch.nn import functional
 
+from irismask.engines.base import Shape
 from irismask.engines.torch.graph import Graph, Node, Value
-from irismask.engines.torch.layers.operation import Shape
 from irismask.engines.torch.rewrites.matching import MismatchError, expect, made_by
 
 

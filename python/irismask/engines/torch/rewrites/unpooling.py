@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from irismask.caffeio.caffe_pb2 import EltwiseParameter
+from irismask.engines.base import Shape
 from irismask.engines.torch.graph import Graph, Node, Value
-from irismask.engines.torch.layers.operation import Shape
 from irismask.engines.torch.layers.pooling import MaxPooling
 from irismask.engines.torch.rewrites.enlarging import before_enlarging
 from irismask.engines.torch.rewrites.matching import MismatchError, expect, made_by
