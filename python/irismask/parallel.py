@@ -20,6 +20,7 @@ from typing import Any, TypeVar
 
 from irismask.cores import usable_cores
 from irismask.errors import IrisMaskError, UsageError
+from irismask.host import claim_process
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
@@ -202,6 +203,7 @@ def _serve(lifeline: Any) -> None:
             lifeline.recv()
         os._exit(0)
 
+    claim_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(signal, "pthread_sigmask"):  # Caffe would inherit the block, and SIGINT is how it is told to stop.
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])

@@ -22,7 +22,6 @@ from irismask.files import write_bytes
 from irismask.inference.models import bundled_models, find_run
 from irismask.inference.montecarlo import dropout_masks
 from irismask.nets.builder import IMAGE_INPUT
-from irismask.nets.recipes import YOLO
 from irismask.runs import DEPLOY_NET
 from irismask.runs.deploy import Deployment
 from irismask.runs.folder import Checkpoint, Run
@@ -109,7 +108,7 @@ def _serialised(run: Run, checkpoint: Checkpoint, deployment: Deployment) -> byt
 
 def _metadata(run: Run, iteration: int, deployment: Deployment, output: str) -> dict[str, str]:
     meaning = "its last channel is the probability of iris. It spans the whole input, whatever its own size."
-    if run.record.settings.net == YOLO.name:
+    if run.record.recipe.is_detector:
         meaning = "the detector's raw output, still to be decoded into boxes."
     metadata = {
         "net": run.record.settings.net,
@@ -141,7 +140,7 @@ def _check(content: bytes, engine: str, run: Run, checkpoint: Checkpoint, deploy
     with closing(load_engine(engine).open(run.folder / DEPLOY_NET, checkpoint.weights)) as net:
         expected = [net.forward(inputs) for inputs in passes]
     found = list(map(Session(content).run, passes))
-    return compare(engine, found, expected, raw=run.record.settings.net == YOLO.name)
+    return compare(engine, found, expected, raw=run.record.recipe.is_detector)
 
 
 def _inputs(deployment: Deployment, eye: int) -> Mapping[str, Floats]:
