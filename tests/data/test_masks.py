@@ -98,3 +98,11 @@ def test_many_shades_are_a_probability_map_but_no_ground_truth(tmp_path):
     np.testing.assert_array_equal(read_prediction(path), ramp >= 128)
     with pytest.raises(IrisMaskError, match="256 shades"):
         read_mask(path)
+
+
+def test_coloured_classes_are_named_by_their_colours(tmp_path):
+    colours = np.array([(0, 0, 0), (255, 0, 0), (0, 255, 0)], np.uint8)
+    Image.fromarray(colours[np.arange(30)[None].repeat(30, 0) // 10]).save(path := tmp_path / "classes.png")
+    with pytest.raises(IrisMaskError, match=r"red \(255, 0, 0\) as 76, green \(0, 255, 0\) as 150"):
+        read_mask(path)
+    assert read_mask(path, 150)[:, 20:].all()
