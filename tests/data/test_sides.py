@@ -1,17 +1,16 @@
 """Images that a dataset itself sets aside for testing are never trained on."""
 
-import numpy as np
 import pytest
-from PIL import Image
 
-from irismask.data.masks import read_mask
 from irismask.data.selection import Selection
 from irismask.errors import IrisMaskError
 
 
 def sides(dataset, **options):
     split = Selection(dataset=str(dataset), **options).load()
-    return ["".join(sorted(sample.image.stem for sample in side)) for side in (split.train, split.validation, split.test)]
+    return [
+        "".join(sorted(sample.image.stem for sample in side)) for side in (split.train, split.validation, split.test)
+    ]
 
 
 @pytest.mark.parametrize(

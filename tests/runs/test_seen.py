@@ -87,7 +87,10 @@ def test_a_known_set_s_subjects_are_known_by_their_files_names_in_any_folder(tmp
 @pytest.mark.parametrize("model", ["lite", "bayesian_basic"])
 def test_a_bundled_model_knows_its_real_training_images(shared_data, tmp_path, model):
     for number, name in enumerate(("001/R/S1001R01", "249/R/S1249R01")):
-        for kind, source in (("images", f"CASIA-Iris-Interval/{name}.jpg"), ("masks", f"masks/OperatorA_{name[6:]}.tiff")):
+        for kind, source in (
+            ("images", f"CASIA-Iris-Interval/{name}.jpg"),
+            ("masks", f"masks/OperatorA_{name[6:]}.tiff"),
+        ):
             (tmp_path / kind).mkdir(exist_ok=True)
             Image.open(shared_data / "casia4i" / source).save(tmp_path / kind / f"{number}.png")
     assert seen(find_run(model)[0], tmp_path).images == 1

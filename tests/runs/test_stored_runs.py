@@ -1,6 +1,5 @@
-"""Runs that the released versions wrote from rendered eyes: Basic at 16×16 with two channels, half and fully trained."""
+"""Runs that the released versions wrote from rendered eyes: a tiny Basic, half and fully trained."""
 
-import os
 import tarfile
 
 import numpy as np
@@ -55,5 +54,7 @@ def test_a_finished_run_is_left_as_it_is_and_cannot_tell_which_images_it_saw(tmp
 def test_what_only_sentences_and_names_said_becomes_fields(tmp_path):
     merged, tuned = (Run.open(tmp_path / "0.2.0" / name).record for name in ("merged", "tuned"))
     assert (merged.data.parts, merged.data.split_method) == (["eyes", "other"], "standard")
-    assert set(tuned.data.inherited_subjects) == set(merged.data.subject_keys) == {"eyes/s001", "eyes/s002", "other/s001"}
+    assert (
+        set(tuned.data.inherited_subjects) == set(merged.data.subject_keys) == {"eyes/s001", "eyes/s002", "other/s001"}
+    )
     assert [(score.iteration, score.side) for score in tuned.scores] == [(1, "training")]
