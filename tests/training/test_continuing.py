@@ -7,6 +7,7 @@ import pytest
 
 from irismask.errors import IrisMaskError, UsageError
 from irismask.runs.folder import Run
+from irismask.training.finalise import finalise
 
 
 def edit(path, old, new, count=-1):
@@ -79,3 +80,11 @@ def test_make_passes_on_what_was_typed(repository):
         command = ["make", "-s", "-o", "setup", "-o", ".venv/.irismask", target, "IRISMASK=printf '%s\\n'", *typed]
         arguments = subprocess.run(command, cwd=repository, capture_output=True, text=True, check=True).stdout
         assert "cost$5  'x'" in arguments.splitlines()
+
+
+def test_finalising_again_does_not_pass_over_an_edit(trials):
+    trials.train(run := trials.prepare("basic", iterations=1))
+    assert finalise(run.folder, "torch", lambda *_: None) == finalise(run.folder, "torch", lambda *_: None)
+    edit(run.folder / "deploy.prototxt", "dim: 24", "dim: 32")
+    with pytest.raises(UsageError, match="edited after"):
+        finalise(run.folder, "torch", lambda *_: None)

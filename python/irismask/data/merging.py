@@ -1,6 +1,5 @@
 """Several sets as one: `casiai3+iitd1`. Each keeps its own test images."""
 
-import os
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations
@@ -10,6 +9,7 @@ from irismask.data.catalogue import family
 from irismask.data.datasets import Dataset, Sample, dataset_name, load_dataset
 from irismask.data.images import content_digest
 from irismask.errors import UsageError
+from irismask.files import common_folder
 
 
 def merged_name(text: str, data_dir: Path = Path()) -> str:
@@ -34,9 +34,11 @@ def load_merged(text: str, data_dir: Path, *, iris_value: int | None, subject_pa
             and set(map(content_digest, fewer)) <= set(map(content_digest, more))
         ):
             raise UsageError(f"Two of the sets in {text} have the same images. Leave one out.")
+    if not (root := common_folder([part.root for part in parts])):
+        raise UsageError(f"The sets in {text} lie on different drives. Put them on one, to merge them.")
     return Dataset(
         name="+".join(part.name for part in parts),
-        root=Path(os.path.commonpath([part.root for part in parts])),
+        root=root,
         samples=tuple(as_merged(sample, part) for part in parts for sample in part.samples),
         iris_value=iris_value,
         partial=any(part.partial for part in parts),

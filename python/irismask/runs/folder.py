@@ -163,7 +163,8 @@ class Run:
     def copy_for_predicting(self, folder: Path, weights: Path, iteration: int) -> None:
         """A run of its own that holds only these weights, and no path."""
         write_bytes(folder / WEIGHTS, weights.read_bytes())
-        write_bytes(folder / DEPLOY_NET, (self.folder / DEPLOY_NET).read_bytes())
+        for name in (DEPLOY_NET, *[TRAIN_NET] * (TRAIN_NET in self.edited_files())):  # It has the dropout ratios.
+            write_bytes(folder / name, (self.folder / name).read_bytes())
         Run(folder, replace(self.record, finished_at=iteration, data=replace(self.record.data, root=None))).save()
 
     def keep_newest_snapshots(self, count: int, *, up_to: int) -> None:

@@ -37,10 +37,13 @@ def finalise(source: Path, engine: str | None, on_image: Callable[[int, int], No
         raise UsageError(f"{run.folder} was imported, so it has no training images to take statistics from.")
     if not run.finished or run.record.statistics != "own":
         raise UsageError(f"{run.folder} is {'finalised already' if run.finished else 'unfinished. Train it first'}.")
-    folder = run.folder / FINALISED
+    folder, deploy = run.folder / FINALISED, run.folder / runs.DEPLOY_NET
+    text = to_text(with_batch_norm(deploy, use_global_stats=True)).encode()
     if (folder / runs.RECORD).exists():
-        return Run.open(folder)
-    deploy = run.folder / runs.DEPLOY_NET
+        made = Run.open(folder)
+        if made.record.generated[runs.DEPLOY_NET] != digest(text) or Deployment.of(made) != Deployment.of(run):
+            raise UsageError(f"The nets in {run.folder} were edited after {folder} was made. Delete that, or move it.")
+        return made
     weights = run.checkpoint().weights
     # With nothing forgotten and a start at zero, Caffe's moving sums become plain sums over the images.
     summing = with_batch_norm(deploy, use_global_stats=False, moving_average_fraction=1)
@@ -57,7 +60,6 @@ def finalise(source: Path, engine: str | None, on_image: Callable[[int, int], No
                 net.forward({IMAGE_INPUT: record[None, :-1].astype(np.float32), **no_dropout})
                 on_image(done, run.record.data.train_images)
             write_weights(folder / runs.WEIGHTS, net.weights())
-        text = to_text(with_batch_norm(deploy, use_global_stats=True)).encode()
         write_bytes(folder / runs.DEPLOY_NET, text)
         for name in (runs.SPLIT, runs.TRAIN_NET):
             write_bytes(folder / name, (run.folder / name).read_bytes())
