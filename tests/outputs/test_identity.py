@@ -75,6 +75,14 @@ def test_another_extension_or_content_gets_another_name(shade):
     assert len(rows()) == len(files("out/masks")) == 5 and first.items() <= files("out/masks").items()
 
 
+def test_a_note_is_not_repeated(shade):
+    draw("solid.png", pupil=0)
+    segment("solid.png", "--unrolled")
+    before = files()
+    segment("solid.png", "--unrolled")
+    assert files() == before and "no pupil" in rows()[0]["note"]
+
+
 def test_a_moved_image_is_known_and_a_damaged_one_costs_no_mask(shade):
     draw("in/a.png")
     segment("in")
@@ -134,17 +142,17 @@ def test_an_image_without_a_digest_is_known_by_its_mask():
 def test_a_table_from_a_spreadsheet_keeps_its_rows_and_the_user_s_cells(shade, delimiter):
     draw("a.png", x=-3), draw("b.png"), draw("c.png")
     segment("a.png", "b.png")
-    clean = rows()
+    clean = [row | {"note": "blurred"} for row in rows()]
     table = [["grade", *clean[0], ""]]
     for grade, row in zip(["=1+1", "-2,5; good"], clean, strict=True):
         numbers = (cell.replace(".", ",") if name[-2:] in ("_x", "_y", "_r") else cell for name, cell in row.items())
         table.append([grade, *numbers, "beside"])
-    save_table([*table, [], ["mean of all"]], delimiter)
+    save_table([*table, [], ["mean of all", "total"], ["", "total", "2"]], delimiter)
     segment("b.png", "c.png")
-    a, b, mean, c = rows()
+    a, b, mean, total, c = rows()
     assert a == {"grade": "=1+1", **clean[0], "": "beside"} and float(a["iris_x"]) < 0
     assert b == {"grade": "-2,5; good", **clean[1], "": "beside"}
-    assert (mean["grade"], c["file"], c["grade"]) == ("mean of all", "c.png", "")
+    assert (mean["grade"], total["status"], c["file"], c["grade"]) == ("mean of all", "2", "c.png", "")
 
     before = files()
     with pytest.raises(UsageError, match="cells that you added"):

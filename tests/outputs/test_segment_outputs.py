@@ -15,6 +15,7 @@ from PIL import Image
 import stand_ins
 from irismask.errors import UsageError
 from irismask.inference import models
+from irismask.outputs.batch import segment_files
 from segmenting import draw, files, rows, segment
 
 EVERYTHING = ("--maps", "--overlays", "--unrolled", "--quality", "--export", "osiris", "--export", "usit")
@@ -165,3 +166,15 @@ def test_segmenting_imports_nothing_slow_that_it_does_not_use():
     command = [sys.executable, "-X", "importtime", stand_ins.__file__, "segment", "a.png", "-o", "out"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     assert {line.split("|")[-1].strip() for line in lines}.isdisjoint({"scipy", "rich", "matplotlib", "torch"})
+
+
+def test_workers_serve_any_model_when_they_are_asked_for(monkeypatch):
+    class Large(stand_ins.Shade):
+        suits_workers = False
+
+        def mismatch(self, image):
+            return str(os.getpid())
+
+    monkeypatch.setattr(models, "load", Large)
+    draw("a.png"), draw("b.png")
+    assert len({file.note for file in segment_files(".", "out", workers=2)} - {str(os.getpid())}) == 2

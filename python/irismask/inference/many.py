@@ -15,6 +15,7 @@ _Value = TypeVar("_Value")
 
 _START_SECONDS = 0.6  # For a worker to import and load a small model.
 _LEAST_SECONDS_TIMED = 0.05
+_IMAGES_IN_A_CALL = 4  # Or with many cores, this process could not keep a quick model's workers fed.
 _loaded = threading.local()
 
 
@@ -40,8 +41,8 @@ def map_images(
         if segmenter.suits_workers and seconds >= _LEAST_SECONDS_TIMED:
             repaid = int(seconds / (done - 1) * left / (2 * _START_SECONDS))
         if (count := min(workers or min(repaid, cores), left)) > 1:
-            threads = 1 if segmenter.suits_workers else max(1, cores // count)
-            yield from ordered_map(remote, items[done:], Processes(count, threads=threads))
+            threads, batch = (1, _IMAGES_IN_A_CALL) if segmenter.suits_workers else (max(1, cores // count), 1)
+            yield from ordered_map(remote, items[done:], Processes(count, threads=threads, batch=batch))
             return
         start = time.perf_counter()
         value = function(segmenter, item)

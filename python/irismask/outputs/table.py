@@ -9,6 +9,7 @@ from pathlib import Path
 
 from irismask.errors import UsageError
 from irismask.files import csv_line, guard_cell, unguard_cell, write_bytes, writing
+from irismask.outputs.pictures import MASKS
 from irismask.recognition.quality import Quality
 
 CIRCLE_COLUMNS = ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r")
@@ -16,8 +17,6 @@ QUALITY_COLUMNS = Quality._fields
 EXPORT, SOURCE, DIGEST = "export", "source_path", "source_sha256"
 _USUAL_COLUMNS = ("file", "status", "mask", "iris_pixels", "note", *CIRCLE_COLUMNS)
 _OWN_COLUMNS = (*_USUAL_COLUMNS, *QUALITY_COLUMNS, EXPORT, SOURCE, DIGEST)
-_KEY_COLUMNS = ("mask", SOURCE, "file")
-"""The first of these that a row fills says which image it is for."""
 
 _Cells = dict[str | int, str]
 """As the file has them: irismask's by their column's name, and the user's by its position."""
@@ -60,7 +59,7 @@ class ResultsTable:
 
                 def add(mask: str, values: Mapping[str, object]) -> None:
                     row: _Cells = {name: str(guard_cell(value)) for name, value in values.items() if value is not None}
-                    self._keep(row, [("mask", mask), *_keys(row)])
+                    self._keep(row, [("mask", mask), (SOURCE, row[SOURCE].strip()), ("file", row["file"].strip())])
                     with writing(self._path):
                         _append_whole(file, self._encode([row]))
 
@@ -82,15 +81,18 @@ class ResultsTable:
             for column in (*CIRCLE_COLUMNS, *QUALITY_COLUMNS):
                 if "," in row.get(column, "") and re.fullmatch(r"\s*-?\d+,\d+\s*", row[column]):
                     row[column] = row[column].replace(",", ".")
-            self._keep(row, _keys(row)[:1])
+            self._keep(row, [_key(row)])
 
     def _keep(self, row: _Cells, replaced: Sequence[object]) -> None:
-        """The row takes over the user's cells from those that it replaces. One that names no image is the user's."""
-        key = next(iter(_keys(row)), id(row))
+        """The row takes over the user's cells from those that it replaces, and the note on its mask."""
+        key = _key(row)
         for earlier in replaced:
             row |= _users_cells(self._rows.get(earlier, {})) | _users_cells(row)
             if earlier != key:
                 self._rows.pop(earlier, None)
+        old, new = self._rows.get(key, {}).get("note", ""), row.get("note", "")
+        if row.get("mask") and old not in new:
+            row["note"] = old if new in old else f"{old}; {new}"
         self._rows[key] = row
 
     def _encode(self, rows: Iterable[_Cells]) -> bytes:
@@ -101,8 +103,12 @@ class ResultsTable:
         write_bytes(self._path, self._encode([self._headings, *self._rows.values()]))
 
 
-def _keys(row: _Cells) -> list[object]:
-    return [(column, cell) for column in _KEY_COLUMNS if (cell := row.get(column, "").strip())]
+def _key(row: _Cells) -> object:
+    """Which image the row is for. One that names none is the user's, and like no other."""
+    mask, status, source, file = (row.get(column, "").strip() for column in ("mask", "status", SOURCE, "file"))
+    if mask.startswith(f"{MASKS}/"):
+        return "mask", mask
+    return id(row) if status != "unreadable" else (SOURCE, source) if source else ("file", file)
 
 
 def _users_cells(row: _Cells) -> _Cells:

@@ -9,13 +9,14 @@ from contextlib import closing
 
 import numpy as np
 import psutil
+import pytest
 from typer.testing import CliRunner
 
 import stand_ins
 from irismask.cli.main import app
 from irismask.data.images import read_image, write_png
 from irismask.inference import models
-from irismask.parallel import Cluster
+from irismask.parallel import Cluster, ClusterFailed
 from irismask.reproduction.grid.budget import Budget
 from irismask.reproduction.grid.jobs import Store
 from irismask.reproduction.grid.plan import make_plan
@@ -72,3 +73,20 @@ def test_the_grid_loses_and_repeats_no_job(cluster, render, wait_until, tmp_path
     _, second = json.loads((store.folder_of(plan.trainings[0]) / "run.json").read_bytes())["periods"]
     assert 25 <= second["start"] < second["end"] == 150
     assert [json.loads(path.read_bytes())["images"] for path in tmp_path.glob("out/results/*/summary.json")] == [2, 2]
+
+
+def test_a_lost_scheduler_is_told_from_a_call_s_own_error(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    addresses = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    quiet = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    with (
+        distributed.LocalCluster(n_workers=1, processes=False, scheduler_kwargs=quiet, **addresses) as local,
+        closing(Cluster(local.scheduler_address)) as workers,
+    ):
+        assert isinstance(workers.submit((tmp_path / "absent").read_text).exception(timeout=60), FileNotFoundError)
+        local.scale(0)
+        local.sync(local._correct_state)
+        waiting = workers.submit(int)
+        local.close()
+        with pytest.raises(ClusterFailed, match="is gone"):
+            waiting.result(timeout=60)
