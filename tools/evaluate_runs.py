@@ -1,19 +1,18 @@
 """Evaluate many runs into one table: python tools/evaluate_runs.py runs/* --csv table.csv"""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import irismask
 from irismask.cli import options
 from irismask.cli.console import meter, warn
 from irismask.cli.main import run_script
 from irismask.errors import IrisMaskError
-from irismask.evaluation.heldout import held_out_of_run
-from irismask.evaluation.models import evaluate
-from irismask.inference.models import load
-from repository.run_table import markdown, table_row, write_table
+from irismask.inference.models import find_run
+from irismask.runs.deploy import Deployment
+from repository.run_table import markdown, write_table
 
 
 def main(
@@ -24,21 +23,19 @@ def main(
     samples: options.Samples = None,
 ) -> None:
     """Evaluate each run and print a Markdown table. Exits with 1 if some could not be evaluated."""
-    rows = []
+    rows = {}
     for run in runs:
         try:
+            own_samples = samples if Deployment.of(find_run(run)[0]).dropouts else None
             with meter("Evaluating") as show:
-                summary = evaluate(
-                    partial(load, run, engine, samples=samples), *held_out_of_run(str(run), data), on_image=show
-                )
-            rows.append(table_row(run, summary))
+                rows[run] = irismask.evaluate(run, engine=engine, data=data, samples=own_samples, on_image=show).summary
         except (IrisMaskError, OSError) as error:
             warn(f"Left out {run}: {error}")
     if rows:
         print(markdown(rows))
         if csv:
             write_table(csv, rows)
-    raise typer.Exit(0 if len(rows) == len(runs) else 1)
+    raise typer.Exit(0 if len(rows) == len(set(runs)) else 1)
 
 
 if __name__ == "__main__":

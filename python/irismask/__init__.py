@@ -12,6 +12,9 @@ from typing import TYPE_CHECKING, Any
 from irismask.errors import IrisMaskError, TrainingInterrupted
 
 if TYPE_CHECKING:
+    from irismask.evaluation.request import evaluate as evaluate
+    from irismask.evaluation.scoring import score as score
+    from irismask.evaluation.summary import Evaluation as Evaluation
     from irismask.inference.models import load as load
     from irismask.inference.result import Result as Result
     from irismask.inference.segmenter import ImageSource
@@ -27,6 +30,9 @@ __version__ = "0.3.0"
 
 # Imported on first use, so that the command line starts without numpy and OpenCV.
 _HOMES = {
+    "evaluate": "evaluation.request",
+    "score": "evaluation.scoring",
+    "Evaluation": "evaluation.summary",
     "load": "inference.models",
     "Result": "inference.result",
     "Segmenter": "inference.segmenter",

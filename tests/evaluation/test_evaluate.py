@@ -124,5 +124,5 @@ def test_a_prediction_of_another_size_needs_a_frame(irismask, eyes, tmp_path):
 
 def test_a_run_from_a_later_version_is_refused(irismask, moved):
     record = moved / "run.json"
-    record.write_text(record.read_text().replace('"format_version": 2', '"format_version": 99'))
+    record.write_text(json.dumps(json.loads(record.read_bytes()) | {"format_version": 99}))
     assert "Upgrade irismask" in irismask("evaluate", moved, status=1).stderr

@@ -44,7 +44,7 @@ def test_a_truth_without_a_prediction_is_kept(match):
 
 def test_the_output_of_segmenting_a_whole_dataset_is_understood(tmp_path, match):
     (tmp_path / "out").mkdir()
-    (tmp_path / "out/results.csv").touch()
+    (tmp_path / "out/results.csv").write_text("written,otherwise\n1,2\n")
     predictions = ["masks/images/a.png", "masks/masks/a.png", "overlays/images/a.png"]
     assert match(predictions, ["images/a.jpg", "masks/a.png"]) == {"masks/a.png": "masks/images/a.png"}
 

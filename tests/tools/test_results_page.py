@@ -14,7 +14,7 @@ def test_the_results_page_is_not_stale(repository):
 
 def test_kept_summaries_hold_no_path(result, tmp_path):
     split = f"As listed in {tmp_path}/my lists/split.csv."
-    result("a/b", data_root=str(tmp_path), run="../run", split=split, departures=["1/16 of them, 1/2 as long."])
+    result("a/b", data_root=tmp_path, run="../run", split=split, departures=["1/16 of them, 1/2 as long."])
     keep_summary(tmp_path / "results", path := tmp_path / "kept/a.json")
     kept = json.loads(path.read_text())
     assert tmp_path.name not in path.read_text()
@@ -25,7 +25,7 @@ def test_kept_summaries_hold_no_path(result, tmp_path):
 
 def test_rows_are_full_reduced_not_run_or_without_data(result, tmp_path):
     result("a")
-    result("b", "original", departures=["Trained for 100 iterations, not 10,000."])
+    result("b", "original", reduced=True)
     result("c", protocol="5fold", fold=1)
     results = find_results([tmp_path])[0]
     rows = [row for row in published_figures() if row.metric == "f1"]

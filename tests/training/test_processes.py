@@ -12,8 +12,7 @@ from pathlib import Path
 import pytest
 
 from irismask.errors import IrisMaskError, UsageError
-from irismask.evaluation.heldout import HeldOut, held_out_of_run
-from irismask.evaluation.models import evaluate
+from irismask.evaluation.request import evaluate
 from irismask.inference.models import load
 from irismask.outputs import batch
 from irismask.outputs.table import adding_rows, read_rows
@@ -124,14 +123,14 @@ def test_a_run_that_was_prepared_again_meanwhile_is_not_trained(trials):
 
 def test_a_run_is_evaluated_while_it_trains_but_not_twice_at_once(trials):
     run, summaries = trials.prepare(every=2), []
-    score = partial(evaluate, partial(load, run.folder), HeldOut.of_run(run, None), run.folder)
+    score = partial(evaluate, run.folder)
 
     def score_again(done, total):
         with pytest.raises(IrisMaskError, match="Another irismask command"):
             score()
 
     trials.train(run, on_step=lambda done: done == 3 and summaries.append(score(on_image=score_again)))
-    assert (summaries[0]["iterations"], run.finished) == (2, True)
+    assert (summaries[0].summary.iterations, run.finished) == (2, True)
 
 
 def test_two_commands_do_not_segment_into_one_folder(trials, finished, tmp_path):
@@ -151,7 +150,7 @@ def test_no_command_writes_among_a_dataset_s_files(trials, finished, tmp_path):
     for command in (
         partial(trials.prepare, dataset=str(data), out=data),
         partial(trials.prepare, dataset=str(data), out=data / "runs/first"),
-        partial(held_out_of_run, str(finished.folder), out=data),
+        partial(evaluate, finished.folder, out=data),
         partial(segment, finished, data, data),
     ):
         with pytest.raises(UsageError, match=r"--out|-o"):

@@ -1,17 +1,17 @@
 """Which rows of the papers' accuracy tables some results reproduce, and how fully."""
 
-import re
 from collections.abc import Sequence
 from enum import IntEnum
 
 from irismask.data.catalogue import family
 from irismask.data.splits import FOLDS
+from irismask.evaluation.protocols import PROTOCOLS
 from irismask.evaluation.published import TITLES, Figure, published_figures
 from irismask.nets.recipes import FIRST_PAPER
 from irismask.reproduction.markdown import markdown_table
 from irismask.reproduction.report.entries import MEAN_OF_SETS, POOLS, papers_sets
 from irismask.reproduction.report.finding import grouped
-from irismask.reproduction.report.results import Result
+from irismask.reproduction.report.results import Reported
 
 _SUMMING_ROWS = {MEAN_OF_SETS: "the means", "nir": "NIR", "vis": "VIS", "all": "All"}
 _REPEATED_TABLE = "12"
@@ -21,24 +21,21 @@ class Coverage(IntEnum):
     FULL, REDUCED, NOT_RUN, NO_DATA = range(4)
 
 
-def coverage_of(row: Figure, results: Sequence[Result]) -> Coverage:
+def coverage_of(row: Figure, results: Sequence[Reported]) -> Coverage:
     """A row that sums up others is only as well covered as the worst of them."""
     if row.dataset in _SUMMING_ROWS:
         return max(coverage_of(row._replace(dataset=name), results) for name in _sets_behind(row))
     if all(family(each.dataset) != family(row.dataset) for each in results):
         return Coverage.NO_DATA
     place = row.protocol, row.method, row.dataset
-    found = [each for each in results if (each.protocol, each.method, each.dataset) == place]
-    whole = {each.summary["fold"] for each in found if not _falls_short(each)}
-    if len(whole) >= (FOLDS if row.protocol == "5fold" else 1):
+    found = [each for each in results if (each.protocol.name, each.method, each.dataset) == place]
+    whole = {each.summary.fold for each in found if not _falls_short(each)}
+    if len(whole) >= (FOLDS if PROTOCOLS[row.protocol].split_method == "fold" else 1):
         return Coverage.FULL
     return Coverage.REDUCED if found else Coverage.NOT_RUN
 
 
-SHORTFALL = re.compile(r"Trained for|The net's input is|The batch size is|of their channels|Started from|No detector")
-
-
-def coverage_table(results: Sequence[Result]) -> str:
+def coverage_table(results: Sequence[Reported]) -> str:
     rows = [each for each in published_figures() if each.metric == "f1" and each.table != _REPEATED_TABLE]
     lines = []
     for (paper, number), printed in grouped(rows, lambda row: (row.paper, row.table)).items():
@@ -55,14 +52,14 @@ def coverage_table(results: Sequence[Result]) -> str:
     return markdown_table(header, lines)
 
 
-def _falls_short(result: Result) -> bool:
+def _falls_short(result: Reported) -> bool:
     summary = result.summary
-    return summary["partial"] or not summary["finished"] or any(map(SHORTFALL.search, summary["departures"]))
+    return summary.partial or not summary.finished or summary.reduced
 
 
 def _sets_behind(row: Figure) -> list[str]:
     if row.dataset in (MEAN_OF_SETS, "all"):
-        return papers_sets(row.protocol)
+        return papers_sets(PROTOCOLS[row.protocol])
     # The paper prints each spectrum's row below its sets.
     printed = list(dict.fromkeys(each.dataset for each in published_figures() if each.protocol == row.protocol))
     above = printed[: printed.index(row.dataset)]

@@ -8,7 +8,6 @@ from irismask.data.selection import Selection
 from irismask.nets import generate
 from irismask.nets.recipes import RECIPES
 from irismask.training.plain_caffe import committed_solver
-from irismask.training.request import default_folder
 
 DATASET = "casia4i"
 CLASS_WEIGHTS = [0.6901, 1.8153]
@@ -38,4 +37,4 @@ def committed_files() -> dict[Path, str]:
 
 
 def _usual_folder(net: str) -> Path:
-    return default_folder(net, Selection(dataset=DATASET))
+    return Selection(dataset=DATASET).run_folder(net)

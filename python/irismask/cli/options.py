@@ -35,10 +35,6 @@ Engine = Annotated[
 Samples = Annotated[
     int | None, typer.Option(min=1, help="Monte Carlo samples, for a net with dropout.", show_default="8; 1 for gan")
 ]
-Protocol = Annotated[
-    str | None, typer.Option(help="`bezerra`: the second paper's random split by image, and its detector in front.")
-]
-BySubject = Annotated[bool, typer.Option("--by-subject", help="Keep the protocol, but share no subject with the test.")]
 Detector = Annotated[
     str | None, typer.Option(metavar="RUN", help="A yolo run that chooses the region to segment, or `none`.")
 ]
@@ -46,7 +42,6 @@ IrisValue = Annotated[
     int | None, typer.Option(min=0, help="The iris's value in true masks that have several classes, or 0 if inverted.")
 ]
 Radius = Annotated[str | None, typer.Option(metavar="MIN-MAX", help="In pixels, for a conventional method.")]
-Fold = Annotated[int | None, typer.Option(min=1, max=5, help="Test on this one of five folds.")]
 SplitFile = Annotated[
     Path | None, typer.Option(help="A CSV with the columns image and split (train or test).", callback=home_expanded)
 ]
@@ -55,9 +50,6 @@ Data = Annotated[Path, typer.Option(help="The folder that holds the known sets."
 Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers see the same files as this machine."),
-]
-SubjectPattern = Annotated[
-    str | None, typer.Option(metavar="REGEX", help="Finds the subject in an image's path, as its first group.")
 ]
 
 

@@ -112,14 +112,14 @@ def _show_plan(plan: "Plan", store: "Store") -> None:
     from irismask.nets.recipes import IMAGENET, RECIPES
 
     library = plan.library
-    for protocol in plan.methods:
-        if jobs := [job for job in plan.scorings if job.protocol == protocol]:
-            methods, sets = (
-                ", ".join(dict.fromkeys(names))
-                for names in ([job.method for job in jobs], [job.division.source.name for job in jobs])
-            )
-            output.print(f"{protocol:<12}{len(jobs):>4} results: {methods} on {sets}")
-    if found := [source.dataset for source in library.found.values()]:
+    for protocol in dict.fromkeys(job.protocol for job in plan.scorings):
+        jobs = [job for job in plan.scorings if job.protocol == protocol]
+        methods, sets = (
+            ", ".join(dict.fromkeys(names))
+            for names in ([job.method for job in jobs], [job.split.dataset.name for job in jobs])
+        )
+        output.print(f"{protocol.name:<12}{len(jobs):>4} results: {methods} on {sets}")
+    if found := library.found.values():
         counts = (f"{each.name} ({len(each.samples):,}{', partial' * each.partial})" for each in found)
         output.print(f"Found: {', '.join(counts)}.")
     if library.lacking:

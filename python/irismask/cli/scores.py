@@ -2,13 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import irismask
 from irismask.cli import options
 from irismask.cli.console import meter, say
-from irismask.errors import UsageError
+from irismask.cli.request import with_options
+from irismask.data.selection import Selection
 
 
 def score(
@@ -30,29 +32,20 @@ def score(
 ) -> None:
     """Score masks against the truth."""
     from irismask.cli.summaries import print_scores
-    from irismask.data.frames import Size
-    from irismask.evaluation.scoring import score_masks, write_scores
+    from irismask.evaluation import formats
 
-    frame = Size.parse(size) if size else None
-    if out:
-        from irismask.evaluation import own_masks
-
-        name = out.resolve().name if name is None else name
-        own_masks.check_result(out, name, (predicted, truth))
-    elif name:
-        raise UsageError("--name names a result that is kept. Say where with --out.")
-    summary, confusions = score_masks(predicted, truth, split=split, iris_value=iris_value, frame=frame)
-    if per_image:
-        write_scores(per_image, {match.name: confusion for match, confusion in confusions.items()})
-    if out and name:
-        own_masks.write_result(out, name, summary, confusions, truth=truth, split=split, iris_value=iris_value)
+    summary = irismask.score(
+        predicted, truth, split=split, iris_value=iris_value, size=size, per_image=per_image, out=out, name=name
+    ).summary
     if as_json:
-        print(json.dumps(summary, indent=2))
+        print(json.dumps(formats.as_json(summary), indent=2))
     else:
         print_scores(summary)
 
 
+@with_options(Selection, "split", "fold", "protocol", "by_subject", "iris_value", "subject_pattern")
 def evaluate(
+    choices: dict[str, Any],
     model: Annotated[
         str | None, typer.Argument(help="A run or a snapshot; with --dataset, also a bundled model or a method.")
     ] = None,
@@ -65,53 +58,20 @@ def evaluate(
     out: Annotated[
         Path | None,
         typer.Option(
-            help="For the results on --dataset.", show_default="runs/MODEL-on-DATASET", callback=options.home_expanded
+            help="For the results.", show_default="the run, or runs/MODEL-on-DATASET", callback=options.home_expanded
         ),
     ] = None,
-    split: options.SplitFile = None,
-    fold: options.Fold = None,
-    protocol: options.Protocol = None,
-    by_subject: options.BySubject = False,
-    iris_value: options.IrisValue = None,
-    subject_pattern: options.SubjectPattern = None,
     detector: options.Detector = None,
     pupil_radius: options.Radius = None,
     iris_radius: options.Radius = None,
 ) -> None:
     """Score a model on test images, and draw its errors."""
-    from irismask.classical import METHODS
     from irismask.cli.summaries import print_evaluation
-    from irismask.data.selection import Selection
-    from irismask.evaluation import models as evaluation
-    from irismask.evaluation.heldout import held_out_of_dataset, held_out_of_run
-    from irismask.evaluation.scoring import SCORES
-    from irismask.outputs.pictures import OVERLAYS
-    from irismask.training.request import default_folder
 
-    selection = None
-    if dataset:
-        selection = Selection(
-            dataset=dataset,
-            data=data or Path("data"),
-            split=split,
-            fold=fold,
-            protocol=protocol,
-            by_subject=by_subject,
-            iris_value=iris_value,
-            subject_pattern=subject_pattern,
-        )
-    if model is None:
-        if not (net and selection):
-            raise UsageError("Name the run to evaluate, as in: irismask evaluate runs/basic-casia4i")
-        model, selection = (net, selection) if net in METHODS else (str(default_folder(net, selection)), None)
-    if selection:
-        held_out, folder = held_out_of_dataset(model, selection, out, all_images=all_images)
-    elif all_images or (split and not net):
-        raise UsageError("--all-images and --split choose among the images of a --dataset. Name one.")
-    else:
-        held_out, folder = held_out_of_run(model, data, out)
-    factory = options.model_factory(model, engine, samples, detector, pupil_radius, iris_radius)
+    pupil, iris = map(options.radius_range, (pupil_radius, iris_radius))
+    choices |= {"net": net, "dataset": dataset, "data": data, "all_images": all_images, "out": out}
+    choices |= {"engine": engine, "samples": samples, "detector": detector, "pupil_radius": pupil, "iris_radius": iris}
     with meter("Evaluating") as show:
-        summary = evaluation.evaluate(factory, held_out, folder, on_image=show)
-    print_evaluation(summary)
-    say(f"See {SCORES} and the errors in {OVERLAYS}/, in {folder}")
+        evaluation = irismask.evaluate(model, **choices, on_image=show)
+    print_evaluation(evaluation.summary)
+    say(f"See scores.csv and the errors in overlays/, in {evaluation.folder}")

@@ -49,6 +49,9 @@ class Selection:
         fold = f"fold{self.fold}" if self.fold else None
         return "-".join(filter(None, (merged_name(self.dataset, self.data), protocol, fold)))
 
+    def run_folder(self, net: str) -> Path:
+        return Path("runs", f"{net}-{self.label}")
+
     def load(self) -> "Split":
         from irismask.data import splits
         from irismask.data.merging import load_merged

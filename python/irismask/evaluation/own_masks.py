@@ -1,20 +1,20 @@
 """A user's own masks as a result, which a report takes for one more method."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
 from irismask.data.catalogue import ground_truth_of, recognise_naming
-from irismask.data.datasets import Sample, dataset_name, load_dataset
+from irismask.data.datasets import Sample, load_dataset
+from irismask.data.images import content_digest
 from irismask.data.manifests import Listing, locate, read_sides
 from irismask.errors import IrisMaskError, UsageError
+from irismask.evaluation.folders import STAGING, claimed, keep
 from irismask.evaluation.predictions import Match
 from irismask.evaluation.published import TITLES
-from irismask.evaluation.scoring import SCORES, SUMMARY, Summary, claim_folder, file_columns, write_scores
-from irismask.files import write_json
-from irismask.metrics import Confusion
+from irismask.evaluation.summary import Evaluation, ImageScore
+from irismask.files import digest, write_bytes
 from irismask.outputs.naming import name_outputs
 from irismask.outputs.pictures import MASKS
 
@@ -31,50 +31,38 @@ def check_result(out: Path, name: str, inputs: Sequence[Path]) -> None:
             raise UsageError(f"{out} and {path} lie one in the other. Name a new folder with --out.")
 
 
-def write_result(
-    out: Path,
-    name: str,
-    summary: Summary,
-    confusions: dict[Match, Confusion],
-    *,
-    truth: Path,
-    split: Path | None,
-    iris_value: int | None,
-) -> None:
-    """Images get the names that `evaluate` gives them, so that they can be paired."""
-    # The masks of a set are often given as its folder masks/.
-    place = truth.resolve().parent if truth.name.lower() == MASKS else truth.resolve()
+def keep_masks(
+    scored: Evaluation, matches: Sequence[Match], out: Path, *, place: Path, split: Path | None, iris_value: int | None
+) -> Evaluation:
+    """Images get the names that `evaluate` gives them, so that they can be paired. `place` holds the truth."""
+    summary, place = scored.summary, place.resolve()
     root = place if place.is_dir() else place.parent
-    dataset = dataset_name(str(place))
-    listed = list({row.mask or row.image: row for row in read_sides(split).values()}.values()) if split else []
-    samples = list(_samples_of(list(confusions), listed, place, root))
-    tasks = name_outputs([sample.image for sample in samples], [root])
-    root = tasks[0].base
-    naming = recognise_naming(dataset, [task.name for task in tasks])
-    (claim_folder(out) / SUMMARY).unlink(missing_ok=True)
-    columns, subjects = {}, set()
-    for match, sample, task in zip(confusions, samples, tasks, strict=True):
-        subjects.add(subject := sample.subject or (naming.subject(task.name) if naming else None))
-        mask = task.output.with_suffix(match.predicted.suffix) if match.predicted else None
-        if mask and match.predicted:
-            (out / MASKS / mask).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(match.predicted, out / MASKS / mask)
-        columns[task.name.as_posix()] = {"subject": subject, **file_columns(mask, sample.mask, iris_value, root)}
-    trained = {row.subject for row in listed if row.side == "train"} or {None}
-    facts = {
-        "net": name.strip(),
-        "own_masks": True,
-        "protocol": None,
-        "trained_on": None,
-        "run": None,
-        "dataset": dataset,
-        "data_root": str(root),
-        "ground_truth": ground_truth_of(dataset, samples[0].truth_kind),
-        "by_subject": None not in trained | subjects and trained.isdisjoint(subjects),
-        "departures": ["The user's own masks. irismask does not know what their method was trained on."],
-    }
-    write_scores(out / SCORES, dict(zip(columns, confusions.values(), strict=True)), columns)
-    write_json(out / SUMMARY, summary | facts)
+    listed = list({row.mask or row.image: row for row in read_sides(split, root).values()}.values()) if split else []
+    samples = list(_samples_of(matches, listed, place, root))
+    placements = name_outputs([sample.image for sample in samples], [root])
+    naming, per_image = recognise_naming(summary.dataset, [placement.name for placement in placements]), []
+    for match, sample, placement, score in zip(matches, samples, placements, scored.per_image, strict=True):
+        subject = sample.subject or (naming.subject(placement.name) if naming else None)
+        mask = placement.output.with_suffix(match.predicted.suffix) if match.predicted else None
+        named = replace(sample, subject=subject, iris_value=iris_value)
+        per_image.append(ImageScore.of(named, placement.base, mask, score.confusion))
+    trained, tested = {row.subject for row in listed if row.side == "train"}, {each.subject for each in per_image}
+    predictions = [match.predicted and (match.predicted.suffix, content_digest(match.predicted)) for match in matches]
+    truths = [(each.image, content_digest(match.truth)) for each, match in zip(per_image, matches, strict=True)]
+    summary = replace(
+        summary,
+        data_root=placements[0].base,
+        ground_truth=ground_truth_of(summary.dataset, samples[0].truth_kind),
+        by_subject=bool(trained) and None not in trained | tested and trained.isdisjoint(tested),
+        model_digest=digest(ascii(predictions).encode()),
+        data_digest=digest(ascii((truths, iris_value)).encode()),
+        settings_digest=digest(repr(summary.frame).encode()),
+    )
+    with claimed([out], summary):
+        for match, each in zip(matches, per_image, strict=True):
+            if match.predicted and each.mask:
+                write_bytes(out / STAGING / MASKS / each.mask, match.predicted.read_bytes())
+        return keep(summary, per_image, out)
 
 
 def _samples_of(matches: Sequence[Match], listed: Sequence[Listing], place: Path, root: Path) -> Iterator[Sample]:

@@ -1,5 +1,6 @@
 """Finding the predicted mask for each ground-truth mask."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -15,6 +16,8 @@ from irismask.data.manifests import is_list, read_sides, relative_name
 from irismask.data.masks import read_mask
 from irismask.data.pairing import list_pictures, name_some, pair, separate
 from irismask.errors import IrisMaskError, UsageError
+from irismask.files import common_folder, path_below
+from irismask.outputs.table import SOURCE, ResultsTable
 
 
 @dataclass(frozen=True)
@@ -49,16 +52,16 @@ def match_predictions(predicted: Path, truth: Path, split: Path | None = None) -
     if predicted.is_file() and _is_one_truth(truth) and split is None:
         return [Match(truth.name, predicted, truth)]
     truths = _list_truths(truth, whole=split is not None)
-    folder, predictions = _list_predictions(predicted)
-    found = _assign(predictions, truths)
+    predictions = _list_predictions(predicted)
+    found = _assign(list(predictions), truths)
     scored = _test_truths(split, truths, truth) if split else truths
     if not any(item in found for item in scored):
         raise IrisMaskError(
-            f"No prediction in {predicted}, such as {predictions[0]}, is named after a{' test' if split else 'n'} "
+            f"No prediction in {predicted}, such as {min(predictions)}, is named after a{' test' if split else 'n'} "
             f"image or mask in {truth}, such as {scored[0].name}. Name each prediction after its image or its mask."
         )
     return [
-        Match(item.name.as_posix(), folder / found[item] if item in found else None, item.path, item.image)
+        Match(item.name.as_posix(), predictions[found[item]] if item in found else None, item.path, item.image)
         for item in scored
     ]
 
@@ -79,19 +82,30 @@ def _list_truths(source: Path, *, whole: bool) -> list[_Truth]:
     return [_Truth(source / mask, mask, mask, source / image if image else None) for mask, image in images.items()]
 
 
-def _list_predictions(source: Path) -> tuple[Path, list[PurePath]]:
+def _list_predictions(source: Path) -> dict[PurePath, Path]:
     if source.is_file():
-        return source.parent, [PurePath(source.name)]
+        return {PurePath(source.name): source}
     folder = source / "masks" if (source / "masks").is_dir() else source
-    files = _list_some_pictures(folder)
-    if (folder.absolute().parent / "results.csv").is_file():
-        # Run on a whole dataset, `irismask segment` also segments the masks.
-        files = separate(files)[0] or files
-    return folder, files
+    if not (files := list_pictures(folder)):
+        raise IrisMaskError(f"{folder} holds no masks. Give a folder of PNG, TIFF or other image files.")
+    if not (table := folder.absolute().parent / "results.csv").is_file():
+        return {name: folder / name for name in files}
+    # Of several folders that were segmented into one output, the first has left its name only in the table.
+    images = {}
+    with suppress(UsageError):  # It may be another program's.
+        images = {row["mask"]: Path(row[SOURCE]) for row in ResultsTable(table).rows() if row[SOURCE]}
+    base, named = common_folder(list({image.parent for image in images.values()}) or [table]), {}
+    for name in files:
+        image = images.get(f"{folder.name}/{name.as_posix()}")
+        fuller = path_below(image, base).with_name(name.name) if image else name
+        named[fuller if len(fuller.parts) > len(name.parts) and fuller not in named else name] = folder / name
+    # Run on a whole dataset, `irismask segment` also segments the masks.
+    return {name: named[name] for name in separate(list(named))[0] or named}
 
 
 def _test_truths(split: Path, truths: list[_Truth], source: Path) -> list[_Truth]:
-    rows = {row.mask or row.image: row for row in read_sides(split).values()}
+    listed = read_sides(split, source if source.is_dir() else source.parent)
+    rows = {row.mask or row.image: row for row in listed.values()}
     assigned = _assign(list(rows), truths, masks_first=any(row.mask for row in rows.values()))
     found = {name: item for item, name in assigned.items()}
     test = [name for name, row in rows.items() if row.side == "test"]
@@ -114,12 +128,6 @@ def _assign(names: list[PurePath], truths: list[_Truth], *, masks_first: bool = 
             assigned = {reading[partner]: name for name, partner in pair(names, list(reading)).items()}
             best = max(best, assigned, key=len)
     return best
-
-
-def _list_some_pictures(folder: Path) -> list[PurePath]:
-    if files := list_pictures(folder):
-        return files
-    raise IrisMaskError(f"{folder} holds no masks. Give a folder of PNG, TIFF or other image files.")
 
 
 def _is_one_truth(path: Path) -> bool:

@@ -1,27 +1,93 @@
-"""Scoring masks, whichever method made them."""
+"""`irismask.score`: scoring masks, whichever method made them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
+import os
 from functools import partial
-from pathlib import Path, PurePath
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from irismask.data.catalogue import KNOWN_SETS, ground_truth_of
+from irismask.data.datasets import dataset_name
 from irismask.data.frames import Size, resize_mask
-from irismask.data.manifests import relative_name
+from irismask.data.images import MAX_PIXELS
 from irismask.data.masks import read_prediction
 from irismask.errors import IrisMaskError, UsageError
+from irismask.evaluation.formats import SCORE_COLUMNS, SCORES, SUMMARY, write_scores
 from irismask.evaluation.predictions import Match, match_predictions
-from irismask.files import write_bytes, write_csv
-from irismask.metrics import Confusion, summarise
+from irismask.evaluation.summary import Conditions, Evaluation, ImageScore, Summary
+from irismask.metrics import Confusion
 from irismask.parallel import Processes, ordered_map, spare_cores
 
-Summary = dict[str, Any]
-SUMMARY, SCORES = "summary.json", "scores.csv"
-_MARK = ".irismask-scores"
+PathLike = str | os.PathLike[str]
 _LEAST_FOR_A_PROCESS, _MASKS_IN_A_CALL = 1500, 100
+
+
+def score(
+    predicted: PathLike,
+    truth: PathLike,
+    *,
+    split: PathLike | None = None,
+    iris_value: int | None = None,
+    size: str | tuple[int, int] | None = None,
+    per_image: PathLike | None = None,
+    out: PathLike | None = None,
+    name: str | None = None,
+) -> Evaluation:
+    """Score masks against the truth. The arguments are the options of `irismask score`.
+
+    `predicted` is a mask or a folder of them, and `truth` is that, a dataset's folder or a manifest. A truth without a
+    prediction is scored against an empty mask. `size` is the frame to score in, as "480x360" or (480, 360). Nothing is
+    written but the CSV file `per_image`, and the folder `out`, which a report shows under `name`.
+    """
+    predicted, truth = Path(predicted).expanduser(), Path(truth).expanduser()
+    split, per_image, out = as_path(split), as_path(per_image), as_path(out)
+    frame = None if size is None else Size.parse(size if isinstance(size, str) else "x".join(map(str, size)))
+    if frame and frame.width * frame.height > MAX_PIXELS:
+        raise UsageError(f"{frame} is more than {MAX_PIXELS:,} pixels. Give a smaller --size, such as 480x360.")
+    if iris_value is not None and iris_value not in range(256):
+        raise UsageError(f"--iris-value is {iris_value!r}. Give a number from 0 to 255.")
+    if name is not None and not out:
+        raise UsageError("--name names a result that is kept. Say where with --out.")
+    if per_image:
+        _require_replaceable(per_image, out)
+    # The masks of a set are often given as its folder masks/.
+    place = truth.absolute().parent if truth.name.lower() == "masks" else truth.absolute()
+    dataset = dataset_name(str(place))
+    usual_value = KNOWN_SETS[dataset].iris_value if dataset in KNOWN_SETS and place.is_dir() else None
+    iris_value = usual_value if iris_value is None else iris_value
+    conditions = Conditions(
+        net=((out or predicted).resolve().name if name is None else name).strip(),
+        own_masks=True,
+        departures=["The user's own masks. irismask does not know what their method was trained on."],
+        dataset=dataset,
+        ground_truth=ground_truth_of(dataset),
+        split=f"the test images of {split.name}" if split else "every true mask",
+        all_images=not split,
+        frame=frame,
+    )
+    if out:
+        from irismask.evaluation import own_masks  # Scoring alone starts faster without it.
+
+        own_masks.check_result(out, conditions.net, (predicted, truth))
+    matches = match_predictions(predicted, truth, split)
+    # Half of the work on a small mask holds the interpreter's lock, so many masks are worth processes.
+    count = min(spare_cores(), len(matches) // _LEAST_FOR_A_PROCESS)
+    workers = Processes(count, batch=_MASKS_IN_A_CALL) if count > 1 else None
+    scores = list(ordered_map(partial(_score, iris_value, frame), matches, workers))
+    summary = Summary.of(conditions, scores, missing_predictions=sum(not match.predicted for match in matches))
+    if usual_value is not None and summary.empty_truths == summary.images:
+        raise IrisMaskError(f"No mask in {truth} holds the value {iris_value}. Name the iris's with --iris-value.")
+    evaluation = Evaluation(summary, scores)
+    if out:
+        evaluation = own_masks.keep_masks(evaluation, matches, out, place=place, split=split, iris_value=iris_value)
+    if per_image:
+        write_scores(per_image, scores, with_sources=False)
+    return evaluation
+
+
+def as_path(given: PathLike | None) -> Path | None:
+    return None if given is None else Path(given).expanduser()
 
 
 def compare(predicted: NDArray[np.bool_], truth: NDArray[np.bool_], frame: Size | None) -> Confusion:
@@ -31,49 +97,18 @@ def compare(predicted: NDArray[np.bool_], truth: NDArray[np.bool_], frame: Size 
     return Confusion.between(predicted, truth)
 
 
-def summarise_scores(confusions: Iterable[Confusion], frame: Size | None) -> Summary:
-    return {
-        **summarise(list(confusions)),
-        "frame": str(frame or "each image's own size"),
-        "nice2_definition": "mean of the false positive rate and the false negative rate",
-    }
+def _require_replaceable(table: Path, out: Path | None) -> None:
+    """Only an earlier such table is, and not a part of a kept result."""
+    start, is_of_result = b"", (table.parent / SUMMARY).exists() or (out and out.resolve() == table.resolve().parent)
+    if table.is_file():
+        with table.open("rb") as file:
+            start = file.readline(1000)
+    is_other = start.rstrip() != ",".join(SCORE_COLUMNS).encode() if start else table.is_dir()
+    if is_other or (is_of_result and table.name in (SCORES, SUMMARY)):
+        raise UsageError(f"{table} is not an earlier table of --per-image, and would be lost. Name a new file.")
 
 
-def claim_folder(folder: Path) -> Path:
-    """An evaluation replaces only an earlier one."""
-    if any(folder.glob("[!.]*")) and not (folder / _MARK).exists():
-        raise UsageError(f"{folder} holds other files, which could be overwritten. Name a new folder with --out.")
-    write_bytes(folder / _MARK, b"")
-    return folder
-
-
-def file_columns(mask: PurePath | None, truth: Path, iris_value: int | None, root: Path) -> Summary:
-    """What a report needs to draw an image's errors: its mask's name in masks/, and its truth's from `root`."""
-    return {"mask": mask and mask.as_posix(), "truth": relative_name(truth, root).as_posix(), "iris_value": iris_value}
-
-
-def write_scores(path: Path, confusions: Mapping[str, Confusion], more: Mapping[str, Summary] | None = None) -> None:
-    """`more` holds further columns for each image."""
-    rows = [
-        {"image": name, **each.scores(), **asdict(each), **(more[name] if more else {})}
-        for name, each in confusions.items()
-    ]
-    write_csv(path, list(rows[0]), rows)
-
-
-def score_masks(
-    predicted: Path, truth: Path, *, split: Path | None, iris_value: int | None, frame: Size | None
-) -> tuple[Summary, dict[Match, Confusion]]:
-    """Score a folder of masks. A truth without a prediction is scored against an empty mask."""
-    matches = match_predictions(predicted, truth, split)
-    confusions = dict(zip(matches, _score_all(partial(_score, iris_value, frame), matches), strict=True))
-    summary = summarise_scores(confusions.values(), frame)
-    summary["missing_predictions"] = sum(match.predicted is None for match in matches)
-    summary["split"] = f"the test images of {split.name}" if split else "every true mask"
-    return summary, confusions
-
-
-def _score(iris_value: int | None, frame: Size | None, match: Match) -> Confusion:
+def _score(iris_value: int | None, frame: Size | None, match: Match) -> ImageScore:
     true_mask = match.read_truth(iris_value)
     mask = read_prediction(match.predicted) if match.predicted else np.zeros_like(true_mask)
     if mask.shape != true_mask.shape and frame is None:
@@ -81,10 +116,4 @@ def _score(iris_value: int | None, frame: Size | None, match: Match) -> Confusio
             f"{match.predicted} is {Size.of(mask)}, but its truth {match.truth} is {Size.of(true_mask)}. "
             "Write masks at the image's size, or score both in one frame with --size."
         )
-    return compare(mask, true_mask, frame)
-
-
-def _score_all(score: Callable[[Match], Confusion], matches: Sequence[Match]) -> list[Confusion]:
-    """Half of the work on a small mask holds the interpreter's lock, so many masks are worth processes."""
-    count = min(spare_cores(), len(matches) // _LEAST_FOR_A_PROCESS)
-    return list(ordered_map(score, matches, Processes(count, batch=_MASKS_IN_A_CALL) if count > 1 else None))
+    return ImageScore(match.name, compare(mask, true_mask, frame))

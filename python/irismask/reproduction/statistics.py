@@ -27,15 +27,6 @@ class TTest(NamedTuple):
     p: float
 
 
-class BoxPlot(NamedTuple):
-    low: float
-    q1: float
-    median: float
-    q3: float
-    high: float
-    outliers: Values
-
-
 def mean_of(means: Sequence[float]) -> Estimate:
     """Each set or fold counts once, whatever its size, as in the first paper's Tables 6, 7 and 10."""
     return Estimate(fmean(means), stdev(means) if len(means) > 1 else None, len(means))
@@ -57,14 +48,6 @@ def paired_t_test(first: Values, second: Values) -> TTest:
     if mean:
         t = mean / error if error else math.copysign(math.inf, mean)
     return TTest(mean, t, float(2 * stdtr(len(differences) - 1, -abs(t))))
-
-
-def box_plot(values: Values) -> BoxPlot:
-    """Outliers lie more than 1.5 interquartile ranges outside the box. Whiskers end at the last other value."""
-    q1, median, q3 = map(float, np.percentile(values, (25, 50, 75)))
-    inside = (values >= q1 - 1.5 * (q3 - q1)) & (values <= q3 + 1.5 * (q3 - q1))
-    low, high = float(values[inside].min()), float(values[inside].max())
-    return BoxPlot(min(low, q1), q1, median, q3, max(high, q3), values[~inside])
 
 
 def resampled_means(values: Values, subjects: Sequence[str], *, seed: int = 0) -> Values | None:

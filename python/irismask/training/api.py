@@ -1,6 +1,5 @@
 """`irismask.train` and `irismask.finetune`."""
 
-import inspect
 import os
 import signal
 import threading
@@ -14,7 +13,7 @@ from irismask.engines import first_installed, load_trainer
 from irismask.errors import TrainingInterrupted
 from irismask.inference.defaults import DEFAULT_MODEL
 from irismask.inference.models import BUNDLED
-from irismask.options import as_parameters
+from irismask.options import passes_on
 from irismask.runs.record import SnapshotScore
 from irismask.training import solving
 from irismask.training.listener import TrainingListener
@@ -37,6 +36,7 @@ class TrainingResult:
         return os.fspath(self.folder.absolute())
 
 
+@passes_on(Request)
 def train(
     net: str,
     dataset: str | os.PathLike[str],
@@ -76,13 +76,6 @@ def finetune(dataset: str | os.PathLike[str], *, engine: str | None = None, **op
     """Adapt the bundled `lite` to your own images and masks, on torch if it is installed. The options are `train`'s."""
     engine = engine or os.environ.get("IRISMASK_ENGINE") or first_installed("torch", "caffe") or "torch"
     return train(DEFAULT_MODEL, dataset, engine=engine, weights=BUNDLED / DEFAULT_MODEL, **options)
-
-
-# So that help() and editors list the options.
-_own = {name: each for name, each in inspect.signature(train).parameters.items() if name != "options"}
-train.__dict__["__signature__"] = inspect.signature(train).replace(
-    parameters=[*_own.values(), *(each for name, each in as_parameters(Request).items() if name not in _own)]
-)
 
 
 @contextmanager

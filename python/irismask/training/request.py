@@ -14,12 +14,6 @@ if TYPE_CHECKING:
 _RECIPES = "the net's recipe's"
 
 
-def default_folder(net: str, selection: Selection) -> Path:
-    from irismask.nets.recipes import find_recipe
-
-    return Path("runs") / f"{find_recipe(net).name}-{selection.label}"
-
-
 @dataclass(frozen=True, kw_only=True)
 class Request(Selection):
     """What is None comes from the net's recipe, the protocol or the dataset."""
@@ -60,7 +54,7 @@ class Request(Selection):
 
     @property
     def folder(self) -> Path:
-        return self.out or default_folder(self.net, self)
+        return self.out or self.run_folder(self.recipe.name)
 
     @property
     def own_detector(self) -> "Request | None":

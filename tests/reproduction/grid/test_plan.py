@@ -21,8 +21,8 @@ def test_every_protocol_uses_its_papers_sets_and_shares_trainings(render, tmp_pa
     plan = make_plan(tmp_path / "data", Budget(), "caffe", datasets=["casia4i", "iitd", "miche", "nice1", str(own)])
 
     def pairs(protocol, method):
-        jobs = [job for job in plan.scorings if (job.protocol, job.method) == (protocol, method)]
-        return {(job.upstream and job.upstream.division.source.name, job.division.source.name) for job in jobs}
+        jobs = [job for job in plan.scorings if (job.protocol.name, job.method) == (protocol, method)]
+        return {(job.upstream and job.upstream.split.dataset.name, job.split.dataset.name) for job in jobs}
 
     assert pairs("holdout", "caht") == {(None, name) for name in ("casia4i", "iitd", "own")}
     assert pairs("per_dataset", "haindl") == {(None, "miche"), (None, "own")}
@@ -47,7 +47,7 @@ def test_the_contest_needs_its_own_split(render, tmp_path):
         side.mkdir(parents=True, exist_ok=True)
         shutil.move(path, side)
     (job,) = contest().scorings
-    assert (len(job.division.split.train), len(job.division.split.test)) == (6, 4)
+    assert (len(job.split.train), len(job.split.test)) == (6, 4)
 
 
 def test_a_folder_follows_the_settings_and_the_contents_but_not_the_place(render, tmp_path):

@@ -1,6 +1,5 @@
 import base64
 import csv
-import json
 import re
 import shutil
 from functools import partial
@@ -8,14 +7,14 @@ from xml.etree import ElementTree
 
 import pytest
 
-from irismask.cli import scores
+import irismask
 from irismask.data.frames import Size
 from irismask.data.rendered import write_rendered_dataset
 from irismask.data.selection import Selection
 from irismask.data.splits import split_csv
 from irismask.errors import UsageError
-from irismask.evaluation.heldout import HeldOut
-from irismask.evaluation.models import evaluate
+from irismask.evaluation.models import score_model
+from irismask.evaluation.protocols import PER_DATASET
 from irismask.inference.models import load
 from irismask.reproduction.report import write_report
 
@@ -37,14 +36,14 @@ def table(tmp_path):
 def test_figures_stand_beside_the_papers_with_their_conditions(result, report, table):
     basic = result("a", departures=["Trained for 100 iterations, not 10,000."])
     result("b", "osiris", iterations=None, trained_on=None, error=400)
-    result("c", "yolo", region_holds_iris=0.75)
+    result("c", "yolo", predicts_boxes=True, region_holds_iris=0.75)
     result("d", "original", subjects_seen_in_training=2)
     page = report()
     original, first, second = table("holdout")
     assert [row["method"] for row in (original, first, second)] == ["Original †", "Basic", "Osiris (re-implementation)"]
-    assert (float(first["f1"]), float(first["f1_std"])) == pytest.approx((basic["f1"], basic["f1_std"]))
+    assert (float(first["f1"]), float(first["f1_std"])) == pytest.approx((basic.f1, basic.f1_std))
     assert (first["paper_f1"], first["split"], first["iterations"]) == ("0.9072", "by subject", "100")
-    assert float(first["f1_low"]) < basic["f1"] < float(first["f1_high"])
+    assert float(first["f1_low"]) < basic.f1 < float(first["f1_high"])
     assert [text for text in ("IRISSEG-EP", "not 10,000") if text not in first["notes"] or text not in page] == []
     assert [row["method"] for row in table("detector")] == ["Fast-YOLO (holdout)"]
     assert "holds the whole iris in 75.0%" in table("detector")[0]["notes"]
@@ -56,13 +55,13 @@ def test_only_the_same_images_in_the_same_frame_are_paired(result, report, table
     result("a")
     result("b", "original", seed=1, names=range(11, -1, -1))
     result("c", "lite", names=range(1, 13))
-    result("d", "fcn", frame="480x360")
+    result("d", "fcn", frame=Size(480, 360))
     report()
     assert [(row["first"], row["second"]) for row in table("t_tests")] == [("Original", "Basic")]
 
 
 def test_results_with_other_settings_are_never_merged(result, report, table):
-    scores = [result(f"f{fold}", protocol="5fold", fold=fold, seed=fold)["f1"] for fold in range(1, 6)]
+    scores = [result(f"f{fold}", protocol="5fold", fold=fold, seed=fold).f1 for fold in range(1, 6)]
     result("longer", protocol="5fold", fold=1, iterations=900)
     result("one")
     result("again")
@@ -84,19 +83,19 @@ def test_one_models_images_are_pooled_and_crossed_sets_make_a_matrix(result, rep
     result("f", "gan", "oz", protocol="cross", trained_on="iitd1")
     report()
     rows = {row["set"]: row for row in table("robustness")}
-    assert float(rows["Near infrared"]["f1"]) == pytest.approx((small["f1"] + 3 * large["f1"]) / 4)
+    assert float(rows["Near infrared"]["f1"]) == pytest.approx((small.f1 + 3 * large.f1) / 4)
     assert (rows["Near infrared"]["paper_f1"], rows["Visible"]["paper_f1"], rows["All"]["images"]) == (
         "0.9689",
         "",
         "60",
     )
-    assert float(table("cross_matrix")[1]["f1 on oz"]) == own["f1"]
+    assert float(table("cross_matrix")[1]["f1 on oz"]) == own.f1
 
 
 def test_names_stay_text(result, report, table, tmp_path):
     name = "=_a$\\b$ <i>|&%"
-    result("a", name, name, protocol=None, run=".")
-    result("b", "basic", name, protocol=None)
+    result("a", name, name, protocol="other", run=".")
+    result("b", "basic", name, protocol="other")
     (tmp_path / "results/a/train.log").write_text("Iteration 0, loss = 0.7\nIteration 1, loss = 0.5\n")
     page = report()
     assert "<i>" not in page
@@ -108,15 +107,25 @@ def test_names_stay_text(result, report, table, tmp_path):
     assert [name in "".join(plot.itertext()) for plot in plots] == [True, True]
 
 
-def test_the_first_releases_results_still_report(result, report, table, tmp_path):
-    summary = result("old", published={"f1": 0.9072})
-    for key in ("trained_on", "protocol", "spectrum", "seconds_per_image", "run"):
-        del summary[key]
-    (tmp_path / "results/old/summary.json").write_text(json.dumps(summary))
-    path = tmp_path / "results/old/scores.csv"
-    path.write_text("".join(line.rpartition(",")[0] + "\n" for line in path.read_text().splitlines()))
-    assert "No pictures for old" in report(with_images=True)
-    assert [(row["paper_f1"], row["resampled"]) for row in table("holdout")] == [("0.9072", "images")]
+def test_a_seen_or_doubtful_score_is_marked_across_sets(result, report, table):
+    crossed = partial(result, dataset="iitd", protocol="cross", trained_on="oz")
+    crossed("a", "original")
+    crossed("b", "basic", images_seen_in_training=None)
+    crossed("c", "lite", images_seen_in_training=3)
+    page = report()
+    for name in ("cross", "cross_matrix"):
+        assert [row["method"] for row in table(name)] == ["Original", "Basic §", "lite †"]
+        assert "also trained on: unknown" in table(name)[1]["notes"]
+    assert "§ It is unknown whether" in page
+
+
+def test_lite_is_told_from_a_run_that_was_fine_tuned_from_it(report, table, few_eyes, tmp_path):
+    run = irismask.finetune(few_eyes, out=tmp_path / "results/mine", iterations=1, batch_size=1)
+    irismask.evaluate(run)
+    irismask.evaluate("lite", dataset=few_eyes, out=tmp_path / "results/lite")
+    report()
+    assert table("cross")[0]["method"].startswith("lite (bundled)")
+    assert table("other")[0]["method"] == "lite (fine-tuned from lite)"
 
 
 def test_what_cannot_be_reported_is_named(result, report, tmp_path):
@@ -133,7 +142,7 @@ def test_what_cannot_be_reported_is_named(result, report, tmp_path):
 
 
 def test_a_report_replaces_only_its_own_files(result, report, tmp_path):
-    result("a", "yolo")
+    result("a", "yolo", predicts_boxes=True)
     report()
     (tmp_path / "out/tables/mine.csv").write_text("mine")
     result("a")
@@ -148,13 +157,12 @@ def test_a_report_replaces_only_its_own_files(result, report, tmp_path):
 @pytest.mark.parametrize("truth", ["eyes", "eyes/masks"])
 def test_own_masks_join_and_images_appear_only_when_asked(report, table, tmp_path, truth):
     write_rendered_dataset(tmp_path / "eyes", subjects=10, images_per_subject=2, size=Size(96, 72))
-    selection = Selection(dataset=str(tmp_path / "eyes"))
-    held_out = HeldOut.of_split((split := selection.load()).dataset, split, None)
-    evaluate(partial(load, "osiris"), held_out, tmp_path / "results/osiris", protocol="per_dataset", overlays=False)
+    split = Selection(dataset=str(tmp_path / "eyes")).load()
+    score_model(partial(load, "osiris"), split, [tmp_path / "results/osiris"], protocol=PER_DATASET, overlays=False)
     assert not (tmp_path / "results/osiris/overlays").exists()
     (tmp_path / "split.csv").write_bytes(split_csv(split))
     shutil.copytree(tmp_path / "eyes/masks", tmp_path / "mine", ignore=shutil.ignore_patterns("s010_01.png"))
-    keep = partial(scores.score, tmp_path / "mine", tmp_path / truth, tmp_path / "split.csv")
+    keep = partial(irismask.score, tmp_path / "mine", tmp_path / truth, split=tmp_path / "split.csv")
     with pytest.raises(UsageError, match="--name"):
         keep(out=tmp_path / "results/mine", name="Basic")
     keep(out=tmp_path / "results/mine")

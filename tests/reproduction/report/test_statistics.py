@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from matplotlib.cbook import boxplot_stats
 from scipy import stats
 
 from irismask.evaluation.published import published_figures
 from irismask.reproduction.report import entries
 from irismask.reproduction.report.finding import find_results
-from irismask.reproduction.statistics import Estimate, box_plot, central_interval, paired_t_test, pool, resampled_means
+from irismask.reproduction.statistics import Estimate, central_interval, paired_t_test, pool, resampled_means
 
 
 @pytest.mark.parametrize(("size", "shift"), [(2, 0.0), (7, -0.02), (264, 0.001), (500, 0.05)])
@@ -57,10 +56,3 @@ def test_the_interval_is_seeded_and_resamples_subjects():
     # Copies of a subject's image add no knowledge. Resampling images would narrow the interval sevenfold.
     assert subject_interval(np.tile(values, 50), subjects * 50) == pytest.approx(once)
     assert resampled_means(values, ["alone"] * 20) is None
-
-
-def test_box_plots_follow_tukeys_rule():
-    values = np.random.default_rng(0).standard_t(2, 200)
-    ours, (theirs,) = box_plot(values), boxplot_stats(values, whis=1.5)
-    assert ours[:5] == pytest.approx([theirs[key] for key in ("whislo", "q1", "med", "q3", "whishi")])
-    assert sorted(ours.outliers) == sorted(theirs["fliers"])

@@ -14,6 +14,7 @@ from statistics import median
 from typing import NamedTuple
 
 from irismask.engines import load_trainer
+from irismask.evaluation.protocols import CROSS
 from irismask.files import digest, write_json
 from irismask.inference.defaults import NONE
 from irismask.parallel import ClusterFailed, Workers
@@ -75,7 +76,7 @@ def _costs_of(
             examples.setdefault(each.method, each)
     folder, files = store.out / ".trials", {}
     for method, job in examples.items():
-        key = [place, job.division.source.name, settings_of(job) if isinstance(job, Training) else None]
+        key = [place, job.split.dataset.name, settings_of(job) if isinstance(job, Training) else None]
         files[method] = folder / f"{method}-{digest(json.dumps(key).encode())[:12]}.json"
     trials: dict[str, Future[Costs]] = {}
     if untried := [method for method, file in files.items() if not file.exists()]:
@@ -97,7 +98,7 @@ def _costs_of(
 
 
 def _seconds_of(job: Training | Scoring, store: Store, costs: dict[str, Costs]) -> float:
-    own, split = costs[job.method], job.division.split
+    own, split = costs[job.method], job.split
     detector = job.upstream if isinstance(job, Training) else job.upstream and job.upstream.upstream
     detecting = costs[detector.method].scoring if detector and detector.method in costs else 0
     if isinstance(job, Scoring):
@@ -109,25 +110,23 @@ def _seconds_of(job: Training | Scoring, store: Store, costs: dict[str, Costs]) 
 
 
 def _try(job: Training | Scoring, scratch: Path) -> Costs:
-    split = job.division.split
-    few = replace(
-        job.division, split=replace(split, train=spread(split.train, _IMAGES), test=spread(split.test, _IMAGES))
-    )
+    split = job.split
+    few = replace(split, train=spread(split.train, _IMAGES), test=spread(split.test, _IMAGES))
     scratch.mkdir(parents=True, exist_ok=True)
     with ONE_AT_A_TIME, tempfile.TemporaryDirectory(dir=scratch) as name:
         folder, step, starting = Path(name), 0.0, 0.0
-        model = replace(job, division=few, upstream=None) if isinstance(job, Training) else None
+        model = replace(job, split=few, upstream=None) if isinstance(job, Training) else None
         if model:
             step, starting = _try_training(model, folder / "run")
         clock = [time.perf_counter()]
-        scoring = Scoring(job.method, "cross", few, model)
+        scoring = Scoring(job.method, CROSS, few, job.contents, model)
         score(
             scoring, folder / "result", folder / "run" if model else None, lambda *_: clock.append(time.perf_counter())
         )
         start = time.perf_counter()
-        for sample in few.split.train:
+        for sample in few.train:
             sample.read()
-        reading = (time.perf_counter() - start) / len(few.split.train)
+        reading = (time.perf_counter() - start) / len(few.train)
     return Costs(reading, _usual_gap(clock[1:]), clock[1] - clock[0], step, starting)
 
 

@@ -11,10 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from irismask import __version__, runs
-from irismask.evaluation.scoring import SUMMARY
+from irismask.data.datasets import Dataset
+from irismask.data.splits import Split
+from irismask.evaluation.formats import SUMMARY
+from irismask.evaluation.protocols import Protocol
 from irismask.files import digest, file_digest
 from irismask.nets.recipes import RECIPES
-from irismask.reproduction.grid.sets import Division, Source
+from irismask.reproduction.grid.sets import Contents, label_of
 
 CHECKED = "checked"
 
@@ -23,17 +26,19 @@ CHECKED = "checked"
 class Check:
     """Reading every pair of a set once, before any job uses it."""
 
-    source: Source
+    dataset: Dataset
+    contents: Contents
 
     @property
     def name(self) -> str:
-        return f"check-{self.source.name}"
+        return f"check-{self.dataset.name}"
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     arguments: dict[str, Any]
-    division: Division
+    split: Split
+    contents: Contents
     engine: str
     upstream: "Training | None"
     """Its detector."""
@@ -44,22 +49,23 @@ class Training:
 
     @property
     def name(self) -> str:
-        return f"{self.method}-{self.division.label}"
+        return f"{self.method}-{label_of(self.split)}"
 
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
     method: str
-    protocol: str
-    division: Division
+    protocol: Protocol
+    split: Split
     """Its test side is scored."""
+    contents: Contents
     upstream: Training | None
     """None for a conventional method."""
 
     @property
     def name(self) -> str:
         model = self.upstream.name if self.upstream else self.method
-        return f"{self.protocol}-{model}-on-{self.division.source.name}"
+        return f"{self.protocol.name}-{model}-on-{self.split.dataset.name}"
 
 
 Job = Check | Training | Scoring
@@ -74,14 +80,14 @@ class Store:
     def folder_of(self, job: Job) -> Path | None:
         """Unknown until the model upstream is trained."""
         if isinstance(job, Check):
-            return self._named("checks", job, job.source.contents)
+            return self._named("checks", job)
         if job.upstream and not self.is_finished(job.upstream):
             return None
         # The upstream folder stands for its settings and data, and the digest tells one training of it from another.
         model = job.upstream and [self.place_of(job.upstream).name, self._weights_of(job.upstream)]
         if isinstance(job, Scoring):
-            return self._named("results", job, job.division.identity, model)
-        return self._named("runs", job, job.division.identity, model, settings_of(job))
+            return self._named("results", job, model)
+        return self._named("runs", job, model, settings_of(job))
 
     def place_of(self, job: Job) -> Path:
         folder = self.folder_of(job)
@@ -94,7 +100,8 @@ class Store:
         return job in self._finished
 
     def _named(self, kind: str, job: Job, *deciding: object) -> Path:
-        return self.out / kind / f"{job.name}-{digest(json.dumps([_version(), *deciding]).encode())[:12]}"
+        key = digest(json.dumps([__version__, job.contents.digest, *deciding]).encode())
+        return self.out / kind / f"{job.name}-{key[:12]}"
 
     def _weights_of(self, job: Training) -> str:
         if job not in self._weights:
@@ -118,8 +125,3 @@ def holds_finished(job: Job, folder: Path) -> bool:
 
 
 _first_weights_digest = cache(file_digest)
-
-
-@cache
-def _version() -> str:
-    return __version__

@@ -56,7 +56,7 @@ def reproduce(
             f"There is nothing to run with these choices and the sets in {data}. Name the folder that holds the sets "
             "with --data (DATA= in make), or your own set with --dataset."
         )
-    _require_effect(plan, methods, protocols, datasets)
+    _require_effect(plan, datasets)
     outcome = GridOutcome()
     if left := [job for job in plan.jobs if not store.is_finished(job)]:
         pool = local_workers(plan, workers) if scheduler is None else Cluster(scheduler, listener.waiting)
@@ -75,11 +75,8 @@ def reproduce(
     return outcome
 
 
-def _require_effect(plan: Plan, methods: Sequence[str], protocols: Sequence[str], datasets: Sequence[str]) -> None:
+def _require_effect(plan: Plan, datasets: Sequence[str]) -> None:
     """Refuse a choice that the others cancel. What only the sets at hand rule out is listed with the plan."""
-    used = {*plan.methods, *(method for chosen in plan.methods.values() for method in chosen)}
-    if idle := [name for name in (*methods, *protocols) if name.lower().replace("-", "_") not in used]:
-        raise UsageError(f"{idle[0]} takes no part with this --method and --protocol. Leave it out, or widen those.")
     library = plan.library
     used = set(map(family, (*library.found, *library.lacking, *library.unusable)))
     if idle := [text for text in datasets if family(dataset_name(text)) not in used]:

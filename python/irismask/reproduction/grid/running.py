@@ -93,13 +93,13 @@ def _unless_seen(store: Store, job: Job) -> Exception | None:
 def _free_disk(plan: Plan, store: Store, unfinished: set[Job], lost: set[Job]) -> None:
     """A finished run keeps its weights, nets, split and log. Its LMDB stays while another training can link to it."""
     trainings = plan.trainings
-    in_use = {job.division for job in trainings if job in unfinished and job not in lost}
+    in_use = {job.contents for job in trainings if job in unfinished and job not in lost}
     for job in trainings:
         if job not in unfinished:
             folder = store.place_of(job)
             (folder / runs.FIRST_WEIGHTS).unlink(missing_ok=True)
             shutil.rmtree(folder / runs.SNAPSHOTS, ignore_errors=True)
-            if job.division not in in_use:
+            if job.contents not in in_use:
                 shutil.rmtree(folder / runs.LMDB, ignore_errors=True)
 
 

@@ -1,13 +1,15 @@
 """Tables that compare results with each other: paired t-tests, the matrix across sets, and running times."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from irismask.evaluation.protocols import CROSS
+from irismask.evaluation.summary import Summary
 from irismask.reproduction.report import conditions, entries
 from irismask.reproduction.report.finding import grouped
 from irismask.reproduction.report.formats import Cell, Table, score_cell
-from irismask.reproduction.report.results import Result, method_label, method_order
+from irismask.reproduction.report.results import Reported, joined, method_label, method_order
 from irismask.reproduction.statistics import ALPHA, TTest, central_interval, mean_of, paired_t_test, resampled_means
 
 _TEST_COLUMNS = ("Images", "First", "Second", "F1 difference", "95% interval", "t", "p", "E difference", "t", "p")
@@ -18,48 +20,44 @@ _ABOUT_TESTS = (
 )
 
 
-def comparable_groups(results: Sequence[Result]) -> dict[str, list[Result]]:
+def comparable_groups(results: Sequence[Reported]) -> dict[str, list[Reported]]:
     """The results on each set of images in one frame, under a title, with labels that differ."""
-    groups: dict[str, list[Result]] = {}
+    groups: dict[str, list[Reported]] = {}
     for group in grouped(results, lambda each: each.test_set).values():
         # A user's masks may stand in several tables.
         group = sorted({each.name: each for each in group}.values(), key=lambda each: method_order(each.method))
-        split, frame, _ = conditions.conditions_of([next((e for e in group if not e.summary["own_masks"]), group[0])])
-        fold = f", fold {group[0].summary['fold']}" if group[0].summary["fold"] else ""
-        title = f"{group[0].dataset}{fold}: {len(group[0].rows):,} images, {split}, {frame}"
+        split, frame, _ = conditions.conditions_of([next((e for e in group if not e.summary.own_masks), group[0])])
+        place = joined(group[0].dataset, conditions.fold_of(group[0]))
+        title = f"{place}: {len(group[0].per_image):,} images, {split}, {frame}"
         groups[f"{title} ({group[0].name})" if title in groups else title] = _relabelled(group)
     return groups
 
 
-def _relabelled(group: Sequence[Result]) -> list[Result]:
-    def extended(result: Result, remark: str) -> Result:
-        return replace(result, variant=", ".join(filter(None, (result.variant, remark))))
+def _relabelled(group: Sequence[Reported]) -> list[Reported]:
+    def origin(result: Reported) -> str:
+        if result.protocol.merges_sets:
+            return result.protocol.name
+        return "" if (source := result.summary.trained_on) in (None, result.dataset) else f"from {source}"
 
-    def origin(result: Result) -> str:
-        if result.protocol in ("suitability", "robustness"):
-            return result.protocol
-        return "" if (source := result.summary["trained_on"]) in (None, result.dataset) else f"from {source}"
-
-    def fold(result: Result) -> str:
-        return f"fold {result.summary['fold']}" if result.summary["fold"] else ""
-
-    named = [extended(each, origin(each)) for each in group]
-    for remark in (fold, lambda each: each.name):
+    named = [each.remarked(origin(each)) for each in group]
+    for remark in (conditions.fold_of, lambda each: each.name):
         labels = [each.label for each in named]
-        named = [extended(each, remark(each)) if labels.count(each.label) > 1 else each for each in named]
+        named = [each.remarked(remark(each)) if labels.count(each.label) > 1 else each for each in named]
     return named
 
 
-def t_tests(groups: dict[str, list[Result]]) -> tuple[Table, list[Table]]:
+def t_tests(groups: dict[str, list[Reported]]) -> tuple[Table, list[Table]]:
     """Every test as a list, and each group's tests of F1 as a matrix."""
     listed, matrices = Table("t_tests", "Paired t-tests", _ABOUT_TESTS, _TEST_COLUMNS), []
     for title, group in groups.items():
-        if len(group) < 2 or len(group[0].rows) < 2:
+        if len(group) < 2 or len(group[0].per_image) < 2:
             continue
         units = next((each.subjects for each in group if each.subjects), None)
         draws = [resampled_means(each.values["f1"], units or group[0].resampled_units) for each in group]
         about = f"The row's mean F1 minus the column's, with p. Bold where p < {ALPHA}."
         matrix = Table("", title, about, ["", "F1", *map(str, range(1, len(group) + 1))])
+        matrix.marks = {each.mark() for each in group}
+        listed.marks |= matrix.marks
         matrix.rows = [
             [
                 Cell(f"{number}. {each.label}", style="method"),
@@ -78,7 +76,7 @@ def t_tests(groups: dict[str, list[Result]]) -> tuple[Table, list[Table]]:
             texts = [title, first.label, second.label, f"{f1.difference:+.4f}", span, f"{f1.t:.2f}", _p(f1)]
             listed.rows.append(list(map(Cell, [*texts, f"{error.difference:+.4f}", f"{error.t:.2f}", _p(error)])))
             listed.records.append(
-                {"images": title, "first": first.label, "second": second.label, "pairs": len(first.rows)}
+                {"images": title, "first": first.label, "second": second.label, "pairs": len(first.per_image)}
                 | {
                     f"{name}_{key}": value
                     for name, test in (("f1", f1), ("nice1", error))
@@ -101,9 +99,9 @@ def _test_cell(test: TTest, sign: int) -> Cell:
     return Cell(f"{sign * test.difference or 0:+.4f}", style=f"test {verdict}", hint=_p(test))
 
 
-def cross_matrix(results: Sequence[Result]) -> Table:
+def cross_matrix(results: Sequence[Reported]) -> Table:
     """A model's score on its own set comes from whichever other protocol it was evaluated under."""
-    crossed = [each for each in results if each.protocol == "cross"]
+    crossed = [each for each in results if each.protocol == CROSS]
     sets = sorted({each.dataset for each in crossed})
     about = "Mean F1 ± its deviation over images. A row is one model, and a column the set that it was tested on."
     table = Table(
@@ -112,11 +110,17 @@ def cross_matrix(results: Sequence[Result]) -> Table:
         about,
         ["Trained on", "Method", *sets, *conditions.COLUMNS, "Notes"],
     )
-    models = grouped(crossed, lambda each: (str(each.summary["trained_on"]), each.method))
+    models = grouped(crossed, lambda each: (str(each.summary.trained_on), each.method))
     for source, method in sorted(models, key=lambda key: (key[0], method_order(key[1]))):
         for variant, members in entries.series(models[source, method], lambda each: each.dataset, of_one_model=True):
-            row = {each.dataset: each for each in (*_on_own_set(members[0], results), *members) if each.dataset in sets}
-            label, shown = method_label(method, variant), list(row.values())
+            row = {
+                each.dataset: each
+                for each in (*_on_own_set(members[0].summary, results), *members)
+                if each.dataset in sets
+            }
+            shown = list(row.values())
+            label = method_label(method, variant, max(each.mark(across_sets=True) for each in shown))
+            table.marks.update(each.mark(across_sets=True) for each in shown)
             stated, notes = conditions.conditions_of(shown), list(dict.fromkeys(conditions.notes_of(shown)))
             scores = [_matrix_cell(row[name]) if name in row else Cell() for name in sets]
             cells = [Cell(source, style="set"), Cell(label, style="method"), *scores]
@@ -124,7 +128,7 @@ def cross_matrix(results: Sequence[Result]) -> Table:
             table.records.append(
                 {"trained_on": source, "method": label}
                 | {
-                    f"{key} on {name}": row[name].summary[key] if name in row else None
+                    f"{key} on {name}": getattr(row[name].summary, key) if name in row else None
                     for name in sets
                     for key in ("f1", "f1_std")
                 }
@@ -134,37 +138,32 @@ def cross_matrix(results: Sequence[Result]) -> Table:
     return table
 
 
-def _on_own_set(model: Result, results: Sequence[Result]) -> Iterator[Result]:
-    for result in results:
-        is_same = model.run and result.run == model.run and result.summary["iterations"] == model.summary["iterations"]
-        if is_same and result.dataset == model.summary["trained_on"]:
-            yield result
-            return
+def _on_own_set(model: Summary, results: Sequence[Reported]) -> list[Reported]:
+    own = (each for each in results if model.run and each.dataset == model.trained_on)
+    return [each for each in own if (each.summary.run, each.summary.iterations) == (model.run, model.iterations)][:1]
 
 
-def _matrix_cell(result: Result) -> Cell:
+def _matrix_cell(result: Reported) -> Cell:
     cell = score_cell(*result.estimate("f1")[:2])
-    return replace(cell, text=cell.text + " †" * result.was_seen, shade=result.summary["f1"])
+    return replace(cell, text=f"{cell.text} {result.mark(across_sets=True)}".strip(), shade=result.summary.f1)
 
 
-def running_times(results: Sequence[Result]) -> Table:
+def running_times(results: Sequence[Reported]) -> Table:
     about = (
         "Jalilian and Uhl, Tables 8 and 11, from their CPU and the original programs. Seconds to segment one image: "
         "the mean of each evaluation's median, ± the deviation between evaluations, which may have shared the machine."
     )
     columns = ["Method", "Seconds", "Seconds, paper", "Input", "Samples", "Engine", "Sets", "Evaluations"]
     table = Table("running_times", "Running times", about, columns)
-    timed = sorted(
-        (each for each in results if each.summary["seconds_per_image"]), key=lambda e: method_order(e.method)
-    )
+    timed = sorted((each for each in results if each.summary.seconds_per_image), key=lambda e: method_order(e.method))
 
-    def kind(result: Result) -> tuple[str, ...]:
-        narrowed = (result.summary["narrowing"] or 1) > 1
-        variant = ", ".join(filter(None, ("narrowed" * narrowed, "with a detector" * result.summary["detector"])))
-        return result.method, variant, *(str(result.summary[key] or "") for key in ("size", "samples", "engine"))
+    def kind(result: Reported) -> tuple[str, ...]:
+        summary = result.summary
+        variant = joined("narrowed" * ((summary.narrowing or 1) > 1), "with a detector" * summary.detector)
+        return result.method, variant, *(str(fact or "") for fact in (summary.size, summary.samples, summary.engine))
 
     for (method, variant, *facts), group in grouped(timed, kind).items():
-        mean, deviation, count = mean_of([each.summary["seconds_per_image"] for each in group])
+        mean, deviation, count = mean_of([each.summary.seconds_per_image or 0 for each in group])
         paper = entries.published("cpu_timing", method, "all").get("seconds_per_image", (None,))[0]
         label, sets = method_label(method, variant), ", ".join(sorted({each.dataset for each in group}))
         times = [score_cell(mean, deviation), Cell(f"{paper:.3f}" if paper else "", style="number paper")]

@@ -1,6 +1,5 @@
 """Finding the results below some folders, and giving each its place and a label of its own."""
 
-import os
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -10,16 +9,17 @@ from typing import TypeVar
 
 from irismask import runs
 from irismask.errors import IrisMaskError, UsageError
-from irismask.evaluation.scoring import SUMMARY
-from irismask.files import walk
-from irismask.nets.recipes import FCN
-from irismask.reproduction.report.results import Result, method_order, read_result
+from irismask.evaluation.folders import PICTURES
+from irismask.evaluation.formats import OWN_SIZE, SUMMARY, read_evaluation
+from irismask.files import common_folder, path_below, walk
+from irismask.nets.recipes import RECIPES
+from irismask.reproduction.report.results import Reported, joined, method_order
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
 
-_PICTURE_FOLDERS = ("masks", "overlays", "probability", "uncertainty")
-_JOINABLE = ("holdout", "5fold", "contest", "per_dataset")
+_ORIGINS = {"bundled": "bundled", "started_from": "fine-tuned from {}"}
+"""Always stated, since they make another model of the same net."""
 _SETTINGS = {
     "size": "{}",
     "iterations": "{:,} iterations",
@@ -38,20 +38,20 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
     return dict(groups)
 
 
-def find_results(folders: Sequence[Path]) -> tuple[list[Result], list[str]]:
+def find_results(folders: Sequence[Path]) -> tuple[list[Reported], list[str]]:
     """The results, and a message for everything that had to be left out."""
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise UsageError(f"{missing[0]} is not a folder. Name runs, results, or folders that hold them.")
     found = {path.resolve(): path for folder in folders for path in _runs_and_results(folder)}
     scored = [path for path in found if (path / SUMMARY).is_file()]
-    base = os.path.commonpath([path.parent for path in scored]) if scored else ""
+    base = common_folder([path.parent for path in scored]) if scored else None
     results, problems = [], []
     for path in scored:
         try:
-            results.append(read_result(found[path], path.relative_to(base).as_posix()))
+            results.append(Reported(**vars(read_evaluation(found[path])), name=path_below(path, base).as_posix()))
         except IrisMaskError as error:
             problems.append(str(error))
-    evaluated = {*scored, *(result.run for result in results)}
+    evaluated = {*scored, *(result.summary.run for result in results)}
     problems += (
         f"{shown} has no scores yet. Run: irismask evaluate {shlex.quote(str(shown))}"
         for path, shown in found.items()
@@ -60,64 +60,59 @@ def find_results(folders: Sequence[Path]) -> tuple[list[Result], list[str]]:
     if not results:
         nothing = f"There are no scores in {', '.join(map(str, folders))}. Make some with `irismask evaluate`."
         raise UsageError("\n".join(problems) or nothing)
-    joined = [placed for result in results for placed in _placed(result, results, problems)]
-    return told_apart(joined), problems
+    return told_apart(placed for result in results for placed in _placed(result, results, problems)), problems
 
 
-def told_apart(results: Iterable[Result]) -> list[Result]:
+def told_apart(results: Iterable[Reported]) -> list[Reported]:
     """In the tables' order. Results for the same place get a variant: the settings that differ, or else their names."""
 
-    def place(result: Result) -> Hashable:
-        return result.protocol, result.dataset, result.method, result.summary["fold"], result.summary["trained_on"]
+    def place(result: Reported) -> Hashable:
+        return result.protocol, result.dataset, result.method, result.summary.fold, result.summary.trained_on
 
     labelled = []
     for rivals in grouped(results, place).values():
         variants = differing_settings(rivals)
         for result, variant in zip(rivals, variants, strict=True):
             name = result.name if variants.count(variant) > 1 else ""
-            labelled.append(replace(result, variant=", ".join(filter(None, (variant, name)))))
-    return sorted(labelled, key=lambda r: (r.dataset, method_order(r.method), r.summary["fold"] or 0, r.name))
+            labelled.append(replace(result, variant=joined(variant, name)))
+    return sorted(labelled, key=lambda r: (r.dataset, method_order(r.method), r.summary.fold or 0, r.name))
 
 
-def differing_settings(results: Sequence[Result]) -> list[str]:
+def differing_settings(results: Sequence[Reported]) -> list[str]:
     """For each result, its value of every setting in which they are not all alike."""
-    keys = [key for key in _SETTINGS if len({result.summary[key] for result in results} - {None}) > 1]
-    if all(result.method == FCN.name for result in results) and len({result.dataset for result in results}) > 1:
-        keys = [key for key in keys if key != "size"]  # It takes each set's own.
-    stated = ({key: result.summary[key] for key in keys} for result in results)
+    facts = [vars(result.summary) for result in results]
+    shown = _ORIGINS | {key: text for key, text in _SETTINGS.items() if len({each[key] for each in facts} - {None}) > 1}
+    recipe = RECIPES.get(results[0].method)
+    if recipe and recipe.takes_own_size and len({result.dataset for result in results}) > 1:
+        shown.pop("size", None)
     return [
-        ", ".join(
-            _SETTINGS[key].format(value) for key, value in each.items() if value is not None and value is not False
+        joined(
+            *(text.format(each[key]) for key, text in shown.items() if each[key] is not None and each[key] is not False)
         )
-        for each in stated
+        for each in facts
     ]
 
 
-def _placed(result: Result, results: list[Result], problems: list[str]) -> list[Result]:
+def _placed(result: Reported, results: list[Reported], problems: list[str]) -> list[Reported]:
     """A user's own masks join each of the papers' tables that has their images in their frame."""
-    if not result.summary["own_masks"]:
+    if not result.summary.own_masks:
         return [result]
-    others = [other for other in results if not other.summary["own_masks"] and not other.scores_boxes]
-    peers = {other.protocol: other for other in others if other.test_set == result.test_set}
-    shared = ("protocol", "dataset", "fold", "partial", "ground_truth", "split", "by_subject")
-    placed = [
-        replace(result, summary=result.summary | {key: peer.summary[key] for key in shared})
-        for protocol, peer in peers.items()
-        if protocol in _JOINABLE
-    ]
-    frames = sorted(
-        {other.summary["frame"] for other in others if other.dataset == result.dataset and other.protocol in _JOINABLE}
-    )
-    if not placed and (frames or (others and not peers)):
+    others = [other for other in results if not other.summary.own_masks and not other.summary.predicts_boxes]
+    joinable = [other for other in others if other.protocol.trains_on == "each set"]
+    peers = {other.protocol: vars(other.summary) for other in joinable if other.test_set == result.test_set}
+    shared = ("protocol", "dataset", "fold", "partial", "ground_truth", "split", "all_images", "by_subject")
+    frames = sorted({str(other.summary.frame or OWN_SIZE) for other in joinable if other.dataset == result.dataset})
+    if not peers and (frames or (others and all(other.test_set != result.test_set for other in others))):
         problems.append(
             f"{result.name} joins none of the papers' tables, for want of their images or frame. Use their --split"
             + (f" and --size; they score {result.dataset} at {' or '.join(frames)}." if frames else ".")
         )
-    return placed or [result]
+    summaries = (replace(result.summary, **{key: peer[key] for key in shared}) for peer in peers.values())
+    return [replace(result, summary=summary) for summary in summaries] or [result]
 
 
 def _runs_and_results(folder: Path) -> Iterator[Path]:
     for parent, subfolders, files in walk(folder):
         if SUMMARY in files or runs.RECORD in files:
-            subfolders[:] = [name for name in subfolders if name not in _PICTURE_FOLDERS]
+            subfolders[:] = [name for name in subfolders if name not in PICTURES]
             yield Path(parent)

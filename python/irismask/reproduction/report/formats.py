@@ -7,8 +7,12 @@ from itertools import groupby
 
 from irismask.files import print_csv
 from irismask.reproduction.markdown import markdown_list, markdown_table, markdown_text
+from irismask.reproduction.report.results import MAYBE_SEEN, SEEN
 
-SEEN_NOTE = "† Scored on subjects or images that the model was trained on."
+MARKS = {
+    SEEN: f" {SEEN} Scored on subjects or images that the model was trained on.",
+    MAYBE_SEEN: f" {MAYBE_SEEN} It is unknown whether the model was trained on these images.",
+}
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*`"},
@@ -20,6 +24,7 @@ _LATEX = {
     "|": r"\textbar{}",
     "†": r"\dag{}",
     "‡": r"\ddag{}",
+    "§": r"\S{}",
     "±": r"$\pm$",
     "×": r"$\times$",
     "−": "$-$",
@@ -51,6 +56,7 @@ class Table:
     records: list[Mapping[str, object]] = field(default_factory=list)
     """The CSV's rows, with numbers unrounded and notes spelt out."""
     notes: list[str] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)
 
     def cite(self, notes: Iterable[str]) -> Cell:
         """The notes' numbers. Rows that say the same share a note."""
@@ -63,8 +69,7 @@ class Table:
 
     @property
     def caption(self) -> str:
-        is_marked = any("†" in cell.text for row in self.rows for cell in row)
-        return self.about + f" {SEEN_NOTE}" * is_marked
+        return self.about + "".join(note for mark, note in MARKS.items() if mark in self.marks)
 
 
 def score_cell(mean: float, deviation: float | None, style: str = "") -> Cell:

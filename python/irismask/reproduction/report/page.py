@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from irismask import __version__
+from irismask.evaluation.protocols import CROSS, FIVE_FOLDS, HOLDOUT, OTHER, PROTOCOLS, Protocol
+from irismask.nets.recipes import SECOND_PAPER
 from irismask.reproduction.report import comparisons, entries, plots, score_tables
 from irismask.reproduction.report.finding import grouped
 from irismask.reproduction.report.formats import FORMATS, Table
 from irismask.reproduction.report.gallery import Strip, gallery
 from irismask.reproduction.report.plots import Plot
-from irismask.reproduction.report.results import Result
+from irismask.reproduction.report.results import Reported
 from irismask.reproduction.statistics import RESAMPLES
 
 TABLES = "tables"
@@ -41,7 +43,7 @@ class Section:
     galleries: dict[str, list[Strip]] = field(default_factory=dict)
 
 
-def build_sections(results: Sequence[Result], problems: list[str], *, with_images: bool) -> list[Section]:
+def build_sections(results: Sequence[Reported], problems: list[str], *, with_images: bool) -> list[Section]:
     with plots.plot_style():
         sections = list(_sections(results, problems, with_images))
     for section in sections:
@@ -49,28 +51,25 @@ def build_sections(results: Sequence[Result], problems: list[str], *, with_image
     return [each for each in sections if each.tables or each.folded_tables or each.plots or each.galleries]
 
 
-def _sections(results: Sequence[Result], problems: list[str], with_images: bool) -> Iterator[Section]:
-    masks = [result for result in results if not result.scores_boxes]
-    by_protocol = grouped(masks, lambda each: each.protocol if each.protocol in score_tables.PROTOCOLS else "other")
-    groups = comparisons.comparable_groups(
-        [each for name in score_tables.PROTOCOLS for each in by_protocol.get(name, [])]
-    )
+def _sections(results: Sequence[Reported], problems: list[str], with_images: bool) -> Iterator[Section]:
+    masks = [result for result in results if not result.summary.predicts_boxes]
+    by_protocol = {protocol: [each for each in masks if each.protocol == protocol] for protocol in PROTOCOLS.values()}
+    groups = comparisons.comparable_groups([each for group in by_protocol.values() for each in group])
 
-    def tables(*protocols: str) -> list[Table]:
-        return [score_tables.protocol_table(name, by_protocol[name]) for name in protocols if name in by_protocol]
+    def tables(*protocols: Protocol) -> list[Table]:
+        return [score_tables.protocol_table(each, by_protocol[each]) for each in protocols if by_protocol[each]]
 
-    means = score_tables.means_table(by_protocol.get("holdout", []))
-    yield Section("first-paper", "Jalilian and Uhl (2017)", tables=[*tables("holdout"), means, *tables("5fold")])
-    yield Section(
-        "second-paper", "Bezerra et al. (2018)", tables=tables("contest", "per_dataset", "suitability", "robustness")
-    )
-    yield Section("across-sets", "Across sets", tables=[comparisons.cross_matrix(masks)], folded_tables=tables("cross"))
-    detectors = score_tables.detector_table([result for result in results if result.scores_boxes])
-    yield Section("other", "Beyond the papers' tables", tables=[*tables("other"), detectors])
+    means = score_tables.means_table(by_protocol[HOLDOUT])
+    yield Section("first-paper", "Jalilian and Uhl (2017)", tables=[*tables(HOLDOUT), means, *tables(FIVE_FOLDS)])
+    second_papers = tables(*(protocol for protocol in by_protocol if protocol.paper == SECOND_PAPER))
+    yield Section("second-paper", "Bezerra et al. (2018)", tables=second_papers)
+    yield Section("across-sets", "Across sets", tables=[comparisons.cross_matrix(masks)], folded_tables=tables(CROSS))
+    detectors = score_tables.detector_table([result for result in results if result.summary.predicts_boxes])
+    yield Section("other", "Beyond the papers' tables", tables=[*tables(OTHER), detectors])
     # Folds have a plot of their own.
-    unfolded = {title: group for title, group in groups.items() if not all(each.summary["fold"] for each in group)}
+    unfolded = {title: group for title, group in groups.items() if not all(each.summary.fold for each in group)}
     yield Section("box-plots", "Box plots", _BOXES, plots=[plots.box_plots(*each) for each in unfolded.items()])
-    folds = grouped(entries.fold_means(by_protocol.get("5fold", [])), lambda entry: entry.dataset)
+    folds = grouped(entries.fold_means(by_protocol[FIVE_FOLDS]), lambda entry: entry.dataset)
     yield Section("folds", "Folds", _FOLDS, plots=[plots.fold_plot(*each) for each in folds.items()])
     listed, matrices = comparisons.t_tests(groups)
     yield Section("tests", "Significance", listed.about, folded_tables=matrices, exports=[listed])
@@ -86,7 +85,7 @@ def table_files(sections: Sequence[Section]) -> dict[str, str]:
     return {f"{TABLES}/{table.name}.{suffix}": write(table) for table in tables for suffix, write in FORMATS.items()}
 
 
-def render_page(sections: Sequence[Section], results: Sequence[Result], problems: Sequence[str]) -> str:
+def render_page(sections: Sequence[Section], results: Sequence[Reported], problems: Sequence[str]) -> str:
     environment = Environment(
         loader=PackageLoader(__package__ or "", "templates"),
         autoescape=True,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import matplotlib
 import numpy as np
+from matplotlib.cbook import boxplot_stats
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
@@ -15,11 +16,11 @@ from irismask.reproduction.report import conditions
 from irismask.reproduction.report.entries import Entry
 from irismask.reproduction.report.finding import grouped
 from irismask.reproduction.report.formats import printable
-from irismask.reproduction.report.results import Result, method_label, method_order
-from irismask.reproduction.statistics import box_plot
+from irismask.reproduction.report.results import Reported, joined, method_label, method_order
 from irismask.training.loss_plot import read_losses, smoothed
 
 _NET, _CONVENTIONAL, _OWN, _INK, _PAPER = "#9dc0e8", "#d5d9de", "#f2c879", "#1d2733", "#b4432f"
+_BOX_MARKS = ("whislo", "q1", "med", "q3", "whishi")
 _MOST_POINTS, _MOST_NAMED_CURVES, _LONGEST_LABEL = 200, 12, 70
 
 
@@ -45,17 +46,17 @@ def plot_style() -> Iterator[None]:
         yield
 
 
-def box_plots(title: str, results: Sequence[Result]) -> Plot:
+def box_plots(title: str, results: Sequence[Reported]) -> Plot:
     figure = _figure_with_rows([each.label for each in results], panels=2)
     rows = np.arange(len(results))
     colours = list(map(_colour_of, results))
     for axes, metric, name in zip(figure.axes, ("f1", "nice1"), ("F1", "nice1 (E)"), strict=True):
-        boxes = [box_plot(each.values[metric]) for each in results]
-        low, q1, median, q3, high = np.transpose([box[:5] for box in boxes])
+        boxes = boxplot_stats([each.values[metric] for each in results])
+        low, q1, median, q3, high = (np.array([box[key] for box in boxes]) for key in _BOX_MARKS)
         axes.hlines(rows, low, high, _INK, linewidth=0.8, zorder=1)
         axes.barh(rows, q3 - q1, 0.6, q1, color=colours, edgecolor=_INK, linewidth=0.8)
         axes.vlines(median, rows - 0.3, rows + 0.3, _INK, linewidth=1.6)
-        outliers = [np.unique(box.outliers.round(4)) for box in boxes]
+        outliers = [np.unique(box["fliers"].round(4)) for box in boxes]
         heights = np.repeat(rows, list(map(len, outliers)))
         axes.plot(np.concatenate(outliers), heights, "o", markersize=2.5, color=_INK, alpha=0.45, markeredgewidth=0)
         axes.use_sticky_edges = False
@@ -63,8 +64,8 @@ def box_plots(title: str, results: Sequence[Result]) -> Plot:
     return _finished(figure, title, results)
 
 
-def _colour_of(result: Result) -> str:
-    if result.summary["own_masks"]:
+def _colour_of(result: Reported) -> str:
+    if result.summary.own_masks:
         return _OWN
     return _CONVENTIONAL if result.method in METHODS else _NET
 
@@ -74,8 +75,8 @@ def fold_plot(dataset: str, entries: Sequence[Entry]) -> Plot:
     for axes, metric, name in zip(figure.axes, ("f1", "nice1"), ("F1", "nice1"), strict=True):
         for row, entry in enumerate(entries):
             for member in entry.members:
-                fold = member.summary["fold"] or 3
-                x, y = member.summary[metric], row + (fold - 3) * 0.07
+                fold = member.summary.fold or 3
+                x, y = member.summary.score(metric)[0], row + (fold - 3) * 0.07
                 axes.plot(x, y, "o", markersize=9, color=_NET)
                 axes.text(x, y, str(fold), ha="center", va="center_baseline", size=6.5)
             axes.vlines(entry.estimate(metric).mean, row - 0.38, row + 0.38, _INK, linewidth=1.6)
@@ -85,12 +86,12 @@ def fold_plot(dataset: str, entries: Sequence[Entry]) -> Plot:
     return _finished(figure, dataset, [member for entry in entries for member in entry.members])
 
 
-def loss_curves(results: Sequence[Result]) -> Iterator[Plot]:
+def loss_curves(results: Sequence[Reported]) -> Iterator[Plot]:
     """One plot for each net, since their losses differ, with a curve for each run."""
-    trained = {each.run: each for each in sorted(results, key=lambda e: e.summary["iterations"] or 0) if each.run}
+    trained = {each.summary.run: each for each in sorted(results, key=lambda each: each.summary.iterations or 0)}
     nets = grouped(trained.values(), lambda each: each.method)
     for net in sorted(nets, key=method_order):
-        logs = [(each, read_losses(each.run)) for each in nets[net] if each.run]
+        logs = [(each, read_losses(each.summary.run)) for each in nets[net] if each.summary.run]
         curves = [(each, smoothed(*log)) for each, log in logs if len(log[0])]
         if not curves:
             continue
@@ -120,15 +121,14 @@ def loss_curves(results: Sequence[Result]) -> Iterator[Plot]:
         axes.legend(
             lines.values(), [f" {_shortened(label)}" for label in lines], loc="upper right", fontsize=7, framealpha=0.7
         )
-        departures = dict.fromkeys(text for each, _ in curves for text in each.summary["departures"])
+        departures = dict.fromkeys(text for each, _ in curves for text in each.summary.departures)
         iterations_stated = conditions.conditions_of([each for each, _ in curves])[2]
         caption = f"Runs: {len(curves)}. Iterations: {iterations_stated}."
         yield Plot(method_label(net), _svg(figure), caption, list(departures))
 
 
-def _curve_label(result: Result, *, detailed: bool) -> str:
-    fold = f"fold {result.summary['fold']}" if result.summary["fold"] else ""
-    return ", ".join(filter(None, (result.summary["trained_on"], fold * detailed, result.variant * detailed)))
+def _curve_label(result: Reported, *, detailed: bool) -> str:
+    return joined(result.summary.trained_on, conditions.fold_of(result) * detailed, result.variant * detailed)
 
 
 def _shortened(label: str) -> str:
@@ -152,7 +152,7 @@ def _figure_with_rows(labels: Sequence[str], panels: int) -> Figure:
     return figure
 
 
-def _finished(figure: Figure, title: str, results: Sequence[Result]) -> Plot:
+def _finished(figure: Figure, title: str, results: Sequence[Reported]) -> Plot:
     stated = zip(conditions.COLUMNS, conditions.conditions_of(results), strict=True)
     caption = " ".join(
         f"{name}: {value.replace(' / –', '').replace('– / ', '')}." for name, value in stated if value != "–"

@@ -1,53 +1,39 @@
 """The papers' tables, with reproduced and published figures side by side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from irismask.evaluation.protocols import HOLDOUT, OTHER, Protocol
 from irismask.evaluation.published import published_figures
 from irismask.metrics import METRICS
+from irismask.nets.recipes import SECOND_PAPER
 from irismask.reproduction.report import conditions, entries
 from irismask.reproduction.report.entries import Entry
 from irismask.reproduction.report.finding import grouped
 from irismask.reproduction.report.formats import Cell, Table, score_cell
-from irismask.reproduction.report.results import Result, method_order
+from irismask.reproduction.report.results import Reported, joined, method_order
 
-_FIRST_PAPERS = {"nice1": "nice1", "nice2": "nice2", "f1": "F1"}
-_SECOND_PAPERS = {"f1": "F1", "nice1": "E"}
-_OTHERS = {"nice1": "nice1", "nice2": "nice2", "precision": "Precision", "recall": "Recall", "f1": "F1"}
 _OVER_IMAGES = "Means over images, ± their standard deviation."
-PROTOCOLS = {
-    "holdout": ("Single split", "Jalilian and Uhl, Tables 5, 9 and 12.", _FIRST_PAPERS),
-    "5fold": ("Five-fold cross-validation", "Jalilian and Uhl, Table 7.", _FIRST_PAPERS),
-    "contest": ("NICE.I contest split", "Bezerra et al., Table III.", _SECOND_PAPERS),
-    "per_dataset": ("A model for each set", "Bezerra et al., Table IV.", _SECOND_PAPERS),
-    "suitability": ("Suitability: a model for each spectrum", "Bezerra et al., Table V.", _SECOND_PAPERS),
-    "robustness": ("Robustness: one model for all sets", "Bezerra et al., Table VI.", _SECOND_PAPERS),
-    "cross": ("Across sets", "In neither paper.", _OTHERS),
-    "other": ("Other results", "Under none of the papers' protocols.", _OTHERS),
-}
 _CROPS = "The paper's E is probably over crops for the GAN and in Tables V and VI, so compare by F1."
 
 
-def protocol_table(protocol: str, results: Sequence[Result]) -> Table:
-    title, source, metrics = PROTOCOLS.get(protocol, (protocol, "", _OTHERS))
+def protocol_table(protocol: Protocol, results: Sequence[Reported]) -> Table:
     rows = entries.of_protocol(protocol, results)
     rows = [*entries.with_training_sets(rows), *_only_published(protocol, rows)]
     absent = [name for name in entries.papers_sets(protocol) if all(each.dataset != name for each in results)]
     about = [
-        source,
-        "Means over folds, ± the deviation between them." if protocol == "5fold" else _OVER_IMAGES,
-        _CROPS * (metrics is _SECOND_PAPERS),
+        protocol.source,
+        "Means over folds, ± the deviation between them." if protocol.split_method == "fold" else _OVER_IMAGES,
+        _CROPS * (protocol.paper == SECOND_PAPER),
         f"No results for {', '.join(absent)}." * bool(absent),
     ]
     order = [*entries.papers_sets(protocol), *sorted({each.dataset for each in results}), *entries.POOLS.values()]
     rows.sort(
         key=lambda row: (order.index(row.dataset) if row.dataset in order else len(order), method_order(row.method))
     )
-    return score_table(
-        protocol if protocol in PROTOCOLS else "other", title, " ".join(filter(None, about)), rows, metrics
-    )
+    return score_table(protocol.name, protocol.title, " ".join(filter(None, about)), rows, protocol.metrics)
 
 
-def means_table(results: Sequence[Result]) -> Table:
+def means_table(results: Sequence[Reported]) -> Table:
     about = (
         "Jalilian and Uhl, Tables 6 and 10. Each set counts once, and ± is the deviation between sets. "
         "The paper's figure is its mean over the same sets."
@@ -58,21 +44,24 @@ def means_table(results: Sequence[Result]) -> Table:
     if rows:
         printed = dict.fromkeys(each.method for each in published_figures() if each.dataset == entries.MEAN_OF_SETS)
         rows += (
-            Entry("all five", method, [], entries.published("holdout", method, entries.MEAN_OF_SETS))
+            Entry("all five", method, [], entries.published(HOLDOUT.name, method, entries.MEAN_OF_SETS))
             for method in sorted(printed, key=method_order)
-            if not any(row.method == method and len(row.members) == len(entries.papers_sets("holdout")) for row in rows)
+            if not any(row.method == method and len(row.members) == len(HOLDOUT.sets) for row in rows)
         )
-    return score_table("method_means", "Means for each method", about, rows, _FIRST_PAPERS)
+    return score_table("method_means", "Means for each method", about, rows, HOLDOUT.metrics)
 
 
-def detector_table(results: Sequence[Result]) -> Table:
+def detector_table(results: Sequence[Reported]) -> Table:
     about = f"Each box is scored against the box around the true iris. These are not mask scores. {_OVER_IMAGES}"
-    rows = [entries.of_detector(each, _with_protocol(each)) for each in results]
+    rows = [
+        entries.of_detector(each, joined(each.protocol.name * (each.protocol != OTHER), each.variant))
+        for each in results
+    ]
     metrics = {"iou": "Box IoU", "precision": "Box precision", "recall": "Box recall"}
     return score_table("detector", "The detector's boxes", about, list(entries.with_training_sets(rows)), metrics)
 
 
-def score_table(name: str, title: str, about: str, rows: Sequence[Entry], metrics: dict[str, str]) -> Table:
+def score_table(name: str, title: str, about: str, rows: Sequence[Entry], metrics: Mapping[str, str]) -> Table:
     has_paper = any(row.published for row in rows)
     headings = [each for heading in metrics.values() for each in [heading, f"{heading}, paper"][: 1 + has_paper]]
     interval = ["F1, 95% interval"] * ("f1" in metrics)
@@ -82,6 +71,7 @@ def score_table(name: str, title: str, about: str, rows: Sequence[Entry], metric
     table = Table(
         name, title, about, ["Set", "Method", *headings, *regions, *interval, "Images", *conditions.COLUMNS, "Notes"]
     )
+    table.marks = {row.mark for row in rows}
     for group in grouped(rows, lambda row: row.dataset).values():
         for row in group:
             cells = [Cell(row.dataset, style="set"), Cell(row.label, style="method")]
@@ -94,7 +84,7 @@ def score_table(name: str, title: str, about: str, rows: Sequence[Entry], metric
             if regions:
                 cells.append(Cell() if row.region_error is None else score_cell(row.region_error, None))
             cells += [_interval_cell(row)] if interval else []
-            images = sum(member.summary["images"] for member in row.members)
+            images = sum(member.summary.images for member in row.members)
             cells.append(Cell(f"{images:,}" if images else "", style="number"))
             cells += (Cell(text, style="condition") for text in conditions.conditions_of(row.members))
             table.rows.append([*cells, table.cite(_notes(row))])
@@ -107,7 +97,7 @@ def _own_cell(row: Entry, metric: str, rivals: Sequence[Entry]) -> Cell:
         return Cell("not run", style="number absent")
     mean, deviation, _ = row.estimate(metric)
     # Only scores of the same images, of people who were not trained on, compete.
-    fair = [each for each in rivals if each.members and not any(member.was_seen for member in each.members)]
+    fair = [each for each in rivals if each.members and not each.mark]
     same = [each for each in fair if _test_sets(each) == _test_sets(row)]
     is_best = (
         metric == "f1" and row in fair and len(same) > 1 and mean == max(each.estimate(metric).mean for each in same)
@@ -133,7 +123,7 @@ def _record(row: Entry, images: int) -> dict[str, object]:
     record: dict[str, object] = {"set": row.dataset, "method": row.label, "images": images}
     for metric in METRICS:
         record[metric], record[f"{metric}_std"] = row.estimate(metric)[:2] if row.members else (None, None)
-    for metric in _FIRST_PAPERS:
+    for metric in HOLDOUT.metrics:
         record[f"paper_{metric}"], record[f"paper_{metric}_std"] = row.published.get(metric, (None, None))
     record["region_nice1"] = row.region_error
     record["f1_low"], record["f1_high"] = (row.f1_interval if row.members else None) or (None, None)
@@ -142,14 +132,12 @@ def _record(row: Entry, images: int) -> dict[str, object]:
     return record | {"notes": " ".join(_notes(row)), "results": "; ".join(member.name for member in row.members)}
 
 
-def _only_published(protocol: str, rows: Sequence[Entry]) -> Iterator[Entry]:
+def _only_published(protocol: Protocol, rows: Sequence[Entry]) -> Iterator[Entry]:
     """The paper's other methods, on the sets that have results."""
     filled = {(row.dataset, row.method) for row in rows}
-    printed = dict.fromkeys((each.dataset, each.method) for each in published_figures() if each.protocol == protocol)
+    printed = dict.fromkeys(
+        (each.dataset, each.method) for each in published_figures() if each.protocol == protocol.name
+    )
     for dataset, method in printed:
         if (dataset, method) not in filled and any(row.dataset == dataset for row in rows):
-            yield Entry(dataset, method, [], entries.published(protocol, method, dataset))
-
-
-def _with_protocol(result: Result) -> str:
-    return ", ".join(filter(None, (result.summary["protocol"], result.variant)))
+            yield Entry(dataset, method, [], entries.published(protocol.name, method, dataset))
