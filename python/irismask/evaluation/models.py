@@ -24,7 +24,7 @@ from irismask.inference.many import map_images
 from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.metrics import ErrorRanking
-from irismask.outputs.naming import Placement, name_outputs
+from irismask.outputs.naming import NamedImage, name_outputs
 from irismask.outputs.pictures import OVERLAYS, error_overlay, write_result
 
 
@@ -65,7 +65,7 @@ def score_model(
 
 
 def _measure(
-    folder: Path, frame: Size | None, overlays: bool, segmenter: Segmenter, item: tuple[Sample, Placement]
+    folder: Path, frame: Size | None, overlays: bool, segmenter: Segmenter, item: tuple[Sample, NamedImage]
 ) -> tuple[ImageScore, float, bool, ErrorRanking | None]:
     """The scores, the seconds, whether the image is in colour, and how well the uncertainty ranks its errors."""
     sample, place = item

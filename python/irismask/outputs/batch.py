@@ -23,7 +23,7 @@ from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
 from irismask.outputs.exports import ENDINGS, export
 from irismask.outputs.folder import OutputFolder
-from irismask.outputs.naming import Placement, name_outputs
+from irismask.outputs.naming import NamedImage, name_outputs
 from irismask.outputs.pictures import MASKS, OVERLAYS, UNROLLED, UNROLLED_MASKS, pictures_of
 from irismask.outputs.table import CIRCLE_COLUMNS, DIGEST, EXPORT, QUALITY_COLUMNS, SOURCE
 from irismask.parallel import Cluster, check_workers
@@ -100,7 +100,7 @@ def segment_files(
         add_row = stack.enter_context(table.adding([*QUALITY_COLUMNS * quality, *[EXPORT] * bool(exports)]))
         outcomes = stack.enter_context(closing(map_images(work, images, segmenter, factory, cluster or workers)))
 
-        def keep(image: Placement, row: Mapping[str, object], files: Mapping[str, bytes]) -> None:
+        def keep(image: NamedImage, row: Mapping[str, object], files: Mapping[str, bytes]) -> None:
             """Only this process writes, so that whenever it stops, the files and the table agree."""
             folder.store(image, files)
             add_row(f"{MASKS}/{image.output.as_posix()}", row)
@@ -128,7 +128,7 @@ def require_effect(segmenter: Segmenter, engine: str | None, samples: int | None
         raise UsageError(f"This model draws no Monte Carlo samples. Leave out {'--seed' if seed else '--samples'}.")
 
 
-def _find(inputs: Iterable[_Path], folder: OutputFolder) -> list[Placement]:
+def _find(inputs: Iterable[_Path], folder: OutputFolder) -> list[NamedImage]:
     paths = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100 (links keep the names that they were given)
     if missing := [path for path in paths if not path.exists()]:
         raise UsageError(f"{missing[0]} does not exist.")
@@ -145,7 +145,7 @@ def _as_seen_from_anywhere(model: models.ModelName) -> models.ModelName:
     return path.absolute() if path.exists() and model not in (NONE, *METHODS, *models.bundled_models()) else model
 
 
-def _segment_file(extras: _Extras, segmenter: Segmenter, place: Placement) -> tuple[dict[str, Any], dict[str, bytes]]:
+def _segment_file(extras: _Extras, segmenter: Segmenter, place: NamedImage) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The image's row, and its files by their paths in the output folder."""
     row: dict[str, Any] = {"file": place.name.as_posix(), SOURCE: str(place.source)}
     try:

@@ -11,7 +11,7 @@ from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest, replacing, write_bytes
 from irismask.inference.segmenter import Segmenter
 from irismask.outputs.exports import ENDINGS
-from irismask.outputs.naming import EarlierOutput, Placement, place_beside, with_stems
+from irismask.outputs.naming import EarlierOutput, NamedImage, place_beside, with_stems
 from irismask.outputs.pictures import MASKS, OVERLAYS, PROBABILITY, UNCERTAINTY, UNROLLED, UNROLLED_MASKS
 from irismask.outputs.table import DIGEST, EXPORT, SOURCE, ResultsTable
 from irismask.runs import RESULTS_LOCK
@@ -59,7 +59,7 @@ class OutputFolder:
         outputs = tuple(f"{(self.path / name).resolve()}{os.sep}" for name in self._earlier)
         return [source for source in sources if not (outputs and os.path.realpath(source).startswith(outputs))]
 
-    def claim(self, segmenter: Segmenter, images: Sequence[Placement], table: ResultsTable) -> Sequence[Placement]:
+    def claim(self, segmenter: Segmenter, images: Sequence[NamedImage], table: ResultsTable) -> Sequence[NamedImage]:
         """Give each image its place. The folder holds one model's outputs, as they are scored and matched together."""
         mark, model = self.path / _MODEL_MARK, segmenter.identity
         is_other_model = mark.exists() and mark.read_text() != model
@@ -107,7 +107,7 @@ class OutputFolder:
                 found[row["mask"]] = EarlierOutput(name, row[SOURCE], row[DIGEST], stem * (Path(stem).name == stem))
         return list(found.values())
 
-    def store(self, image: Placement, files: Mapping[str, bytes]) -> None:
+    def store(self, image: NamedImage, files: Mapping[str, bytes]) -> None:
         """Make these, named by their paths in the folder, the image's only files. If the disk is full, the old stay."""
         with ExitStack() as stack:
             for name, content in files.items():
@@ -115,7 +115,7 @@ class OutputFolder:
             for path in self._files_of(image):
                 path.unlink(missing_ok=True)
 
-    def _files_of(self, image: Placement) -> Iterator[Path]:
+    def _files_of(self, image: NamedImage) -> Iterator[Path]:
         """Where an earlier call may have left files for the image."""
         for name in self._earlier:
             if name in ENDINGS:

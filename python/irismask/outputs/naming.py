@@ -14,7 +14,7 @@ _LONGEST_STEM = 200  # Bytes. File systems allow 255, with the ending and the sc
 
 
 @dataclass(frozen=True, slots=True)
-class Placement:
+class NamedImage:
     source: Path
     name: Path
     """The source's path below the inputs' common folder."""
@@ -40,7 +40,7 @@ class EarlierOutput(NamedTuple):
     stem: str = ""
 
 
-def name_outputs(sources: Sequence[Path], folders: Sequence[Path]) -> list[Placement]:
+def name_outputs(sources: Sequence[Path], folders: Sequence[Path]) -> list[NamedImage]:
     """Name each picture after its source's path from the folder that holds all `sources` and `folders`.
 
     Two sources that differ only in their extension keep it, as in a.jpg.png.
@@ -55,12 +55,12 @@ def name_outputs(sources: Sequence[Path], folders: Sequence[Path]) -> list[Place
             Path(f"{name}.png") if uses[str(output).lower()] > 1 else output
             for name, output in zip(names, outputs, strict=True)
         ]
-    return list(map(Placement, sources, names, outputs))
+    return list(map(NamedImage, sources, names, outputs))
 
 
 def place_beside(
-    earlier: Sequence[EarlierOutput], images: Sequence[Placement], is_from: Callable[[EarlierOutput, Path], bool]
-) -> list[Placement]:
+    earlier: Sequence[EarlierOutput], images: Sequence[NamedImage], is_from: Callable[[EarlierOutput, Path], bool]
+) -> list[NamedImage]:
     """An image keeps the place that it has. The others get free ones, all below the same folder."""
     held = {each.output.casefold(): each for each in earlier}
     folder, taken, reused = _folder_for(images, held, is_from), set(held), set[EarlierOutput | None]()
@@ -68,7 +68,7 @@ def place_beside(
     for each in earlier:
         by_source.setdefault(each.source, []).append(each)
 
-    def place(image: Placement) -> Placement:
+    def place(image: NamedImage) -> NamedImage:
         name = folder / image.name
         usual, full = (folder / image.output).as_posix(), name.as_posix()
         others = chain([f"{full}.png"], (f"{full}.{number}.png" for number in count(2)))
@@ -80,13 +80,13 @@ def place_beside(
         output, stem = (own.output, own.stem) if own else (free, "")
         reused.add(own)
         taken.add(output.casefold())
-        return Placement(image.source, name, Path(output), stem)
+        return NamedImage(image.source, name, Path(output), stem)
 
     return list(map(place, images))
 
 
 def _folder_for(
-    images: Sequence[Placement], held: Mapping[str, EarlierOutput], is_from: Callable[[EarlierOutput, Path], bool]
+    images: Sequence[NamedImage], held: Mapping[str, EarlierOutput], is_from: Callable[[EarlierOutput, Path], bool]
 ) -> Path:
     """As many of the folders above the images as part them from other folders' outputs, or join them to their own."""
 
@@ -104,12 +104,12 @@ def _folder_for(
     return max((Path(*above[start:]) for start in range(len(above), -1, -1)), key=fit)
 
 
-def with_stems(images: Sequence[Placement], earlier: Sequence[EarlierOutput]) -> list[Placement]:
+def with_stems(images: Sequence[NamedImage], earlier: Sequence[EarlierOutput]) -> list[NamedImage]:
     """Give those without a stem one that no other image's exports have."""
     taken = {each.stem.casefold() for each in earlier}
     uses = Counter(image.name.stem.casefold() for image in images)
 
-    def new_stem(image: Placement) -> str:
+    def new_stem(image: NamedImage) -> str:
         plain, joined = image.name.stem, "_".join(image.output.with_suffix("").parts)
         joined = joined if len(os.fsencode(joined)) <= _LONGEST_STEM else plain
         choices = chain([plain] * (uses[plain.casefold()] == 1), [joined], (f"{joined}_{n}" for n in count(2)))
