@@ -1,18 +1,13 @@
 """Options that several commands share."""
 
 import re
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from irismask.engines import ENGINES
 from irismask.errors import UsageError
-
-if TYPE_CHECKING:
-    from irismask.inference.segmenter import Segmenter
 
 
 def radius_range(text: str | None) -> tuple[float, float] | None:
@@ -51,27 +46,3 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers see the same files as this machine."),
 ]
-
-
-def model_factory(
-    model: str | None,
-    engine: str | None,
-    samples: int | None,
-    detector: str | None,
-    pupil: str | None,
-    iris: str | None,
-    seed: int = 0,
-) -> Callable[[], "Segmenter"]:
-    """What loads the model, here or in a worker process."""
-    from irismask.inference.models import load
-
-    return partial(
-        load,
-        model,
-        engine,
-        samples=samples,
-        seed=seed,
-        detector=detector,
-        pupil_radius=radius_range(pupil),
-        iris_radius=radius_range(iris),
-    )
