@@ -81,12 +81,12 @@ def test_a_net_may_end_in_place_on_its_input(tmp_path, onnx_engine):
 @pytest.mark.parametrize(
     ("kind", "bottoms", "settings", "message"),
     [
-        ("ELU", "x", "", "lacks this layer type. Use the caffe engine"),
-        ("InnerProduct", "x", "inner_product_param { num_output: 2 }", "lacks this layer type. Use the caffe engine"),
+        ("ELU", "x", "", "lacks the layer type `ELU`. Use the caffe engine"),
+        ("InnerProduct", "x", "inner_product_param { num_output: 2 }", "`InnerProduct`. Use the caffe engine"),
         ("Dropout", "x", "phase: TRAIN", "Use the torch or the caffe engine"),
         ("Pooling", "x", "pooling_param { pool: STOCHASTIC kernel_size: 2 }", "Use the caffe engine"),
         ("Pooling", "x", "pooling_param { kernel_size: 1 stride: 2 }", "outside the bottom"),
-        ("Pooling", "x", "pooling_param { kernel_size: 9 }", "leave nothing"),
+        ("Pooling", "x", "pooling_param { kernel_size: 9 }", "kernel is larger"),
         ("ReLU", "x x", "", "2 bottoms"),
         ("ReLU", "z", "", "has the top `z`"),
         ("Crop", "x x", "crop_param { offset: 1 }", "cannot be cut"),

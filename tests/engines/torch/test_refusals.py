@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from irismask.caffeio.caffe_pb2 import LayerParameter
+from irismask.engines.layers import SIGNATURES
 from irismask.engines.torch.engine import TorchEngine
-from irismask.engines.torch.layers import LAYER_TYPES
 from irismask.errors import IrisMaskError
 from trials import FIXED_RATE, ON_CPU, Trial, constant, layer, probe, shape, variable, write_net
 
@@ -92,13 +92,14 @@ def test_a_label_that_is_no_class_names_the_loss(label, tmp_path):
 def test_no_field_that_the_schema_lets_through_is_ignored(repository):
     """Parsing refuses only the fields that the schema lacks, so a field added to it must be read here too."""
     source = "".join(path.read_text() for path in (repository / "python/irismask/engines/torch").rglob("*.py"))
-    source += (repository / "python/irismask/caffeio/prototxt.py").read_text()
+    for shared in ("caffeio/prototxt.py", "engines/layers.py", "engines/shapes.py"):
+        source += (repository / "python/irismask" / shared).read_text()
 
     def fields_in(field):
         inner = field.message_type.fields if field.message_type else []
         return {field.name}.union(*map(fields_in, inner))
 
-    blocks = {"param", "include"}.union(*(kind.settings for kind in LAYER_TYPES.values()))
+    blocks = {"param", "include"}.union(*(kind.settings for kind in SIGNATURES.values()))
     fields = set().union(*(fields_in(LayerParameter.DESCRIPTOR.fields_by_name[block]) for block in blocks))
     assert fields - set(re.findall(r"\.(\w+)", source)) == set()
 

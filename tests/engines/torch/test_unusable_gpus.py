@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,6 +17,7 @@ from irismask.engines import load_trainer
 from irismask.engines.torch.arithmetic import true_float32
 from irismask.engines.torch.engine import TorchEngine
 from irismask.errors import IrisMaskError
+from irismask.reproduction.grid.machine import local_workers
 from trials import ON_CPU, layer, predictions, shape, write_net
 
 ARCHITECTURES = {"13.0": "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 compute_120", "12.6": "sm_50 sm_60 sm_70 sm_80 sm_90"}
@@ -75,6 +77,12 @@ def test_without_nvidia_smi_torch_itself_tells_of_the_gpu(machine, tmp_path):
     (tmp_path / "nvidia-smi").unlink()
     with pytest.raises(IrisMaskError, match=r"V100 \(compute capability 7.0\).*cu126"):
         load_trainer("torch")
+
+
+def test_the_grid_is_refused_before_any_job(machine):
+    machine("H100", 9.0, 550, "13.0")
+    with pytest.raises(IrisMaskError, match="cu126"):
+        local_workers(SimpleNamespace(engine="torch", trainings=["one"]), None)
 
 
 def test_the_cpu_trains_on_purpose(machine, monkeypatch):

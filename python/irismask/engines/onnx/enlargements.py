@@ -35,7 +35,7 @@ def _is_enlargement(chain: Sequence[LayerParameter]) -> bool:
         all(before.top == after.bottom for before, after in pairwise(chain))
         and _reshapes_to(first, [0, 0, 0, 0, 1])
         and (columns.tile_param.axis, rows.tile_param.axis) == (4, 3)
-        and columns.tile_param.tiles == rows.tile_param.tiles
+        and columns.tile_param.tiles == rows.tile_param.tiles > 0
         and _reshapes_to(last, [0, 0, -1, 0])
     )
 

@@ -1,6 +1,6 @@
-"""An ONNX graph, written a node at a time. ONNX Runtime works out the shapes."""
+"""An ONNX graph, written a node at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from irismask.engines.base import Shape
 from irismask.engines.onnx.messages import proto
-from irismask.engines.onnx.runtime import output_shapes
 
 Attribute = int | float | str | Sequence[int]
 
@@ -58,21 +57,13 @@ class OnnxGraph:
 
     def apply(self, operator: str, *inputs: Tensor, **attributes: Attribute) -> Tensor:
         """Add a node whose output has the shape of its first input."""
-        output = Tensor(self._new_name(), inputs[0].shape)
-        self._nodes.append(_node(operator, inputs, [output.name], attributes))
-        return output
+        return self.shaped([inputs[0].shape], operator, *inputs, **attributes)[0]
 
-    def infer(self, operator: str, *inputs: Tensor, outputs: int = 1, **attributes: Attribute) -> list[Tensor]:
-        """Add a node, and ask for its outputs' shapes by making it a model of its own, without its weights."""
-        node = _node(operator, inputs, [self._new_name() for _ in range(outputs)], attributes)
-        self._nodes.append(node)
-        given = set(inputs) - {ABSENT}
-        settings = {x for x in given if x.name in self._constants and self._constants[x.name].dtype.kind == "i"}
-        alone = _model(operator, [node], given - settings, [])
-        alone.graph.output.extend(proto.ValueInfoProto(name=name) for name in node.output)
-        for x in settings:
-            _add_initializer(alone, x.name, self._constants[x.name])
-        return list(map(Tensor, node.output, output_shapes(alone.SerializeToString())))
+    def shaped(self, shapes: Sequence[Shape], operator: str, *inputs: Tensor, **attributes: Attribute) -> list[Tensor]:
+        """Add a node with outputs of these shapes."""
+        outputs = [Tensor(self._new_name(), shape) for shape in shapes]
+        self._nodes.append(_node(operator, inputs, [output.name for output in outputs], attributes))
+        return outputs
 
     def model(self) -> proto.ModelProto:
         """The graph with all its weights."""
@@ -87,11 +78,14 @@ class OnnxGraph:
         return self._model_without(large), large
 
     def _model_without(self, left_out: dict[str, NDArray[Any]]) -> proto.ModelProto:
-        inputs = [*self.inputs, *(Tensor(name, array.shape) for name, array in left_out.items())]
-        model = _model(self.name, self._nodes, inputs, self.outputs)
+        inputs = map(_declared, [*self.inputs, *(Tensor(name, array.shape) for name, array in left_out.items())])
+        graph = proto.GraphProto(name=self.name, node=self._nodes, input=inputs, output=map(_declared, self.outputs))
+        opset = proto.OperatorSetIdProto(version=OPSET)
+        model = proto.ModelProto(ir_version=_IR_VERSION, opset_import=[opset], graph=graph)
         for name, array in self._constants.items():
             if name not in left_out:
-                _add_initializer(model, name, array)
+                kind = FLOAT if array.dtype.kind == "f" else INT64
+                model.graph.initializer.add(name=name, dims=array.shape, data_type=kind, raw_data=array.tobytes())
         return model
 
     def _constant(self, array: NDArray[Any]) -> Tensor:
@@ -103,22 +97,10 @@ class OnnxGraph:
         return f"{self.scope}:{next(self._numbers)}"
 
 
-def _model(
-    name: str, nodes: Iterable[proto.NodeProto], inputs: Iterable[Tensor], outputs: Iterable[Tensor]
-) -> proto.ModelProto:
-    graph = proto.GraphProto(name=name, node=nodes, input=map(_declared, inputs), output=map(_declared, outputs))
-    return proto.ModelProto(ir_version=_IR_VERSION, opset_import=[proto.OperatorSetIdProto(version=OPSET)], graph=graph)
-
-
 def _declared(tensor: Tensor) -> proto.ValueInfoProto:
     shape = proto.TensorShapeProto(dim=[proto.TensorShapeProto.Dimension(dim_value=side) for side in tensor.shape])
     kind = proto.TypeProto(tensor_type=proto.TypeProto.Tensor(elem_type=FLOAT, shape=shape))
     return proto.ValueInfoProto(name=tensor.name, type=kind)
-
-
-def _add_initializer(model: proto.ModelProto, name: str, array: NDArray[Any]) -> None:
-    kind = FLOAT if array.dtype.kind == "f" else INT64
-    model.graph.initializer.add(name=name, dims=array.shape, data_type=kind, raw_data=array.tobytes())
 
 
 def _node(

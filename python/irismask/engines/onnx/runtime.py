@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
 
 import onnxruntime  # type: ignore[import-untyped]
 
@@ -27,35 +26,20 @@ class Session:
     """A serialised model with one output."""
 
     def __init__(self, model: bytes) -> None:
-        options = _options(thread_count())
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = thread_count()
+        # Whatever it would log as an error, it also raises.
+        options.log_severity_level = _ONLY_FATAL
         # Threads spin just long enough to bridge two nodes, and then leave the cores to numpy, OpenCV and others.
         options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # Otherwise the second pass takes a planned block of memory beside all that the first one took.
         options.enable_mem_pattern = False
-        self._session = _open(model, options)
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, providers=_PROVIDERS, enable_fallback=False)
+        except Exception as error:  # Its exceptions have no other base in common.
+            raise IrisMaskError(f"ONNX Runtime refuses the net. {error}") from error
 
     def run(self, inputs: Mapping[str, Floats]) -> Floats:
         output: Floats = self._session.run(None, inputs)[0]
         return output
-
-
-def output_shapes(model: bytes) -> list[tuple[int, ...]]:
-    options = _options(threads=1)
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return [tuple(output.shape) for output in _open(model, options).get_outputs()]
-
-
-def _options(threads: int) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    # Whatever it would log as an error, it also raises.
-    options.log_severity_level = _ONLY_FATAL
-    return options
-
-
-def _open(model: bytes, options: Any) -> Any:
-    try:
-        return onnxruntime.InferenceSession(model, options, providers=_PROVIDERS, enable_fallback=False)
-    except Exception as error:  # Its exceptions have no other base in common.
-        raise IrisMaskError(f"ONNX Runtime refuses it. {error}") from error

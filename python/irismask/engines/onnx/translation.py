@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from irismask.caffeio.caffe_pb2 import TEST, LayerParameter, NetParameter
+from irismask.caffeio.caffe_pb2 import TEST, NetParameter
 from irismask.caffeio.prototxt import is_in_phase, read_net
 from irismask.caffeio.weights import Weights, check_weights
 from irismask.engines.base import Shape
 from irismask.engines.checks import blaming, require
+from irismask.engines.layers import checked_signature
 from irismask.engines.onnx.enlargements import join_enlargements
 from irismask.engines.onnx.graph import OnnxGraph, Tensor
 from irismask.engines.onnx.layers import LAYER_TYPES
@@ -16,18 +17,17 @@ from irismask.errors import IrisMaskError
 
 def translate(deploy: Path, weights: Weights) -> OnnxGraph:
     net = _read(deploy)
-    layers = _included_layers(net)
+    layers = [layer for layer in net.layer if is_in_phase(layer, TEST)]
     require(layers and layers[-1].top, "The net's last layer must have a top.")
     graph = OnnxGraph(net.name or deploy.stem)
     tops: dict[str, Tensor] = {}
     blob_shapes: dict[str, tuple[Shape, ...]] = {}
     for layer in join_enlargements(layers):
         with blaming(layer):
-            missing = [name for name in layer.bottom if name not in tops]
-            require(not missing, f"no layer before it has the top `{', '.join(missing)}`.")
-            graph.scope = layer.name
-            step = Step(layer, [tops[name] for name in layer.bottom], graph, weights)
-            tops.update(zip(layer.top, LAYER_TYPES[layer.type].translate(step), strict=True))
+            checked_signature(layer, "onnx", LAYER_TYPES, tops)
+            graph.scope, inputs = layer.name, [tops[name] for name in layer.bottom]
+            step = Step(layer, [x.shape for x in inputs], TEST, inputs, graph, weights)
+            tops.update(zip(layer.top, LAYER_TYPES[layer.type](step), strict=True))
             if step.blob_shapes:
                 require(layer.name not in blob_shapes, "another layer with weights has the same name.")
                 blob_shapes[layer.name] = step.blob_shapes
@@ -41,19 +41,8 @@ def _read(deploy: Path) -> NetParameter:
         return read_net(deploy)
     except IrisMaskError:
         # An unknown field is most often the settings of an unknown layer, and then the layer is the cause to report.
-        _included_layers(read_net(deploy, strict=False))
+        for layer in read_net(deploy, strict=False).layer:
+            if is_in_phase(layer, TEST):
+                with blaming(layer):
+                    checked_signature(layer, "onnx", LAYER_TYPES, layer.bottom)
         raise
-
-
-def _included_layers(net: NetParameter) -> list[LayerParameter]:
-    """The layers of the test phase, each of a kind that can be translated."""
-    layers = [layer for layer in net.layer if is_in_phase(layer, TEST)]
-    for layer in layers:
-        with blaming(layer):
-            require(layer.type in LAYER_TYPES, "the onnx engine lacks this layer type. Use the caffe engine.")
-            kind, bottoms, tops = LAYER_TYPES[layer.type], len(layer.bottom), len(layer.top)
-            require(
-                bottoms in kind.bottoms and tops in kind.tops,
-                f"the onnx engine cannot run it with {bottoms} bottoms and {tops} tops. Use the caffe engine.",
-            )
-    return layers

@@ -8,22 +8,15 @@ from torch import Tensor
 from irismask.caffeio.caffe_pb2 import TEST, TRAIN, LayerParameter, NetParameter, ParamSpec
 from irismask.caffeio.prototxt import is_in_phase
 from irismask.engines.checks import blaming, refuse_other_fields, require
+from irismask.engines.layers import Signature, checked_signature
 from irismask.engines.torch.graph import Graph, Node, Value
-from irismask.engines.torch.layers import LAYER_TYPES, LayerType
+from irismask.engines.torch.layers import LAYER_TYPES
 from irismask.engines.torch.layers.operation import Setup
 
 STOP_GRADIENT = "StopGradient"
 _COMMON_FIELDS = (
-    "name",
-    "type",
-    "bottom",
-    "top",
-    "loss_weight",
-    "param",
-    "include",
-    "exclude",
-    "phase",
-    "propagate_down",
+    *("name", "type", "bottom", "top", "include", "exclude", "phase"),
+    *("loss_weight", "param", "propagate_down"),
 )
 
 
@@ -35,12 +28,10 @@ def build_graph(net: NetParameter, *, training: bool, device: torch.device, seed
     for number, layer in enumerate(net.layer):
         with blaming(layer):
             if is_in_phase(layer, phase):
-                missing = [name for name in layer.bottom if name not in tops]
-                require(not missing, f"no layer before it has the top `{', '.join(missing)}`.")
+                kind = checked_signature(layer, "torch", LAYER_TYPES, tops)
                 bottoms = [tops[name] for name in layer.bottom]
-                layer_trains = (layer.phase if layer.HasField("phase") else phase) == TRAIN
-                setup = Setup(layer, [value.shape for value in bottoms], layer_trains, folder, device, (seed, number))
-                tops.update((value.name, value) for value in _add_layer(graph, setup, bottoms))
+                setup = Setup(layer, [value.shape for value in bottoms], phase, folder, device, (seed, number))
+                tops.update((value.name, value) for value in _add_layer(graph, setup, kind, bottoms))
     if training:
         require(graph.results, "The net has no loss, so there is nothing to train.")
     else:
@@ -51,10 +42,11 @@ def build_graph(net: NetParameter, *, training: bool, device: torch.device, seed
     return graph
 
 
-def _add_layer(graph: Graph, setup: Setup, bottoms: list[Value]) -> list[Value]:
+def _add_layer(graph: Graph, setup: Setup, kind: Signature, bottoms: list[Value]) -> list[Value]:
     layer = setup.layer
-    kind = _checked_type(layer)
-    operation = kind.set_up(setup)
+    refuse_other_fields(layer, _COMMON_FIELDS + kind.settings, "the torch engine")
+    require(len(layer.propagate_down) in (0, len(bottoms)), "give one `propagate_down` for each bottom.")
+    operation = LAYER_TYPES[layer.type](setup)
     _add_blobs(graph, layer, setup.blobs)
     graph.last_pass_only += operation.last_pass_only
 
@@ -78,18 +70,6 @@ def _add_layer(graph: Graph, setup: Setup, bottoms: list[Value]) -> list[Value]:
     graph.results.update((value, weight) for value, weight in zip(outputs, weights, strict=False) if weight)
     graph.nodes.append(Node(layer, operation.run, bottoms, outputs))
     return outputs
-
-
-def _checked_type(layer: LayerParameter) -> LayerType:
-    require(layer.type in LAYER_TYPES, f"the torch engine lacks the layer type `{layer.type}`. Use the caffe engine.")
-    kind = LAYER_TYPES[layer.type]
-    refuse_other_fields(layer, _COMMON_FIELDS + kind.settings, "the torch engine")
-    # Caffe gives a loss a top if it has none.
-    bottoms, tops = len(layer.bottom), len(layer.top) or kind.is_loss
-    require(bottoms in kind.bottoms, f"the torch engine cannot run it with {bottoms} bottoms.")
-    require(tops in kind.tops, f"the torch engine cannot run it with {tops} tops.")
-    require(len(layer.propagate_down) in (0, bottoms), "give one `propagate_down` for each bottom.")
-    return kind
 
 
 def _add_blobs(graph: Graph, layer: LayerParameter, blobs: list[Tensor]) -> None:

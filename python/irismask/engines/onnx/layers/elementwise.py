@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial, reduce
 
+from irismask.engines import shapes
 from irismask.engines.checks import require
 from irismask.engines.onnx.graph import FLOAT, OnnxGraph, Tensor
 from irismask.engines.onnx.layers.step import Step
@@ -13,13 +14,8 @@ def plain(operator: str) -> Callable[[Step], list[Tensor]]:
 
 
 def eltwise(step: Step) -> list[Tensor]:
-    settings, terms = step.layer.eltwise_param, step.bottoms
-    shapes = [term.shape for term in terms]
-    require(len(set(shapes)) == 1, f"its bottoms must have one shape, but have {shapes}.")
-    if settings.coeff:
-        fits = settings.operation == settings.SUM and len(settings.coeff) == len(terms)
-        require(fits, "`coeff` is for SUM only, once for each bottom.")
-        terms = [_unless(1, step.graph, "Mul", *pair) for pair in zip(terms, settings.coeff, strict=True)]
+    settings, coefficients = step.layer.eltwise_param, shapes.eltwise_coefficients(step)
+    terms = [_unless(1, step.graph, "Mul", *pair) for pair in zip(step.inputs, coefficients, strict=True)]
     operator = {settings.SUM: "Add", settings.PROD: "Mul", settings.MAX: "Max"}[settings.operation]
     return [reduce(partial(step.graph.apply, operator), terms)]
 

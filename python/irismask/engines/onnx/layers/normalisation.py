@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from irismask.engines import ONNX_ONLY_PREDICTS
-from irismask.engines.checks import require
+from irismask.engines import ONNX_ONLY_PREDICTS, shapes
 from irismask.engines.onnx.graph import Tensor
 from irismask.engines.onnx.layers.step import Step
 from irismask.errors import UsageError
@@ -15,7 +14,7 @@ def batch_norm(step: Step) -> list[Tensor]:
     settings, graph, x = step.layer.batch_norm_param, step.graph, step.x
     channels = x.shape[step.axis(1)]
     means, variances, (total,) = step.blobs((channels,), (channels,), (1,))
-    own = not settings.use_global_stats if settings.HasField("use_global_stats") else step.training
+    own = not step.uses_stored_statistics
     # Forgetting nothing serves only to gather, so finalisation is stopped here, before its pass over the images.
     if own and settings.moving_average_fraction == 1:
         raise UsageError(f"its `moving_average_fraction` of 1 asks for statistics. {ONNX_ONLY_PREDICTS}")
@@ -40,21 +39,18 @@ def mvn(step: Step) -> list[Tensor]:
 
 def _moments(step: Step, axes: Sequence[int]) -> tuple[Tensor, Tensor]:
     """The bottom less its mean over `axes`, and its variance."""
-    centred = step.graph.apply("Sub", step.x, *step.infer("ReduceMean", step.x, axes=axes))
-    (variance,) = step.infer("ReduceMean", step.graph.apply("Mul", centred, centred), axes=axes)
+    graph, reduced = step.graph, tuple(1 if axis in axes else side for axis, side in enumerate(step.x.shape))
+    centred = graph.apply("Sub", step.x, *graph.shaped([reduced], "ReduceMean", step.x, axes=axes))
+    (variance,) = graph.shaped([reduced], "ReduceMean", graph.apply("Mul", centred, centred), axes=axes)
     return centred, variance
 
 
 def scale(step: Step) -> list[Tensor]:
-    settings, graph, (x, *given) = step.layer.scale_param, step.graph, step.bottoms
-    axis = step.axis(settings.axis)
-    axes = len(given[0].shape) if given else len(x.shape) - axis if settings.num_axes == -1 else settings.num_axes
-    covered = x.shape[axis : axis + axes]
-    fits = len(covered) == axes and all(factor.shape == covered for factor in given)
-    require(fits, f"its scale does not fit shape {x.shape} at axis {axis}.")
+    settings, graph, (x, *given) = step.layer.scale_param, step.graph, step.inputs
+    axis, covered = shapes.scaled_axes(step)
     # ONNX lines shapes up at their last axes.
-    aligned = (*covered, *[1] * (len(x.shape) - axis - axes))
-    operands = [step.infer("Reshape", factor, graph.integers(aligned))[0] for factor in given]
+    aligned = (*covered, *[1] * (len(x.shape) - axis - len(covered)))
+    operands = [graph.shaped([aligned], "Reshape", factor, graph.integers(aligned))[0] for factor in given]
     blobs = step.blobs(*[covered] * (1 - len(given) + settings.bias_term))
     operands += [graph.floats(blob.reshape(aligned)) for blob in blobs]
     for operator, operand in zip(("Mul", "Add"), operands, strict=False):
@@ -64,7 +60,7 @@ def scale(step: Step) -> list[Tensor]:
 
 def lrn(step: Step) -> list[Tensor]:
     of = step.layer.lrn_param
-    return step.infer("LRN", step.image, size=of.local_size, alpha=of.alpha, beta=of.beta, bias=of.k)
+    return step.graph.shaped([step.image()], "LRN", step.x, size=of.local_size, alpha=of.alpha, beta=of.beta, bias=of.k)
 
 
 def softmax(step: Step) -> list[Tensor]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor
 from torch.nn import functional
 
-from irismask.engines.checks import one_each, require
+from irismask.engines import shapes
 from irismask.engines.torch.layers.operation import Operation, Setup
 
 
@@ -44,35 +44,8 @@ class Deconvolution:
 
 
 def convolution(setup: Setup) -> Operation:
-    run, reach = _read(setup, transposed=False)
-    batch, _, *size = setup.bottoms[0]
-    sides = [(size[axis] + 2 * run.pad[axis] - reach[axis]) // run.stride[axis] + 1 for axis in (0, 1)]
-    require(min(sides) > 0, f"its kernel is larger than its bottom, of shape {setup.bottoms[0]}.")
-    return Operation(run, [(batch, len(run.weight), *sides)])
-
-
-def deconvolution(setup: Setup) -> Operation:
-    of, reach = _read(setup, transposed=True)
-    batch, _, *size = setup.bottoms[0]
-    sides = [(size[axis] - 1) * of.stride[axis] + reach[axis] - 2 * of.pad[axis] for axis in (0, 1)]
-    require(min(sides) > 0, "its `pad` leaves nothing of its top.")
-    return Operation(Deconvolution(of), [(batch, setup.layer.convolution_param.num_output, *sides)])
-
-
-def _read(setup: Setup, *, transposed: bool) -> tuple[Convolution, list[int]]:
-    """The settings with their blobs, and how many pixels the kernel spans along each axis."""
-    settings = setup.layer.convolution_param
-    inputs, outputs, groups = setup.image()[1], settings.num_output, settings.group
-    kernel = one_each(settings.kernel_size, 2, "kernel_size", 0)
-    stride = one_each(settings.stride, 2, "stride", 1)
-    dilation = one_each(settings.dilation, 2, "dilation", 1)
-    require(
-        min(outputs, groups, *kernel, *stride, *dilation) > 0,
-        "`num_output`, `kernel_size`, `stride`, `dilation` and `group` must be positive.",
-    )
-    require(inputs % groups == outputs % groups == 0, f"`group` must divide both {inputs} and {outputs} channels.")
-    channels = (inputs, outputs // groups) if transposed else (outputs, inputs // groups)
-    weight = setup.add_blob((*channels, *kernel), settings.weight_filler)
-    bias = setup.add_blob((outputs,), settings.bias_filler) if settings.bias_term else None
-    reach = [dilation[axis] * (kernel[axis] - 1) + 1 for axis in (0, 1)]
-    return Convolution(weight, bias, stride, one_each(settings.pad, 2, "pad", 0), dilation, groups), reach
+    settings, kernel = setup.layer.convolution_param, shapes.convolved(setup)
+    weight = setup.add_blob(kernel.weight, settings.weight_filler)
+    bias = setup.add_blob((settings.num_output,), settings.bias_filler) if settings.bias_term else None
+    run = Convolution(weight, bias, kernel.stride, kernel.pad, kernel.dilation, settings.group)
+    return Operation(Deconvolution(run) if setup.layer.type == "Deconvolution" else run, [kernel.top])

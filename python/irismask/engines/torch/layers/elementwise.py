@@ -6,19 +6,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from irismask.engines import shapes
 from irismask.engines.base import Shape
 from irismask.engines.checks import require
 from irismask.engines.torch.layers.operation import Operation, Setup
 
 
 def eltwise(setup: Setup) -> Operation:
-    settings = setup.layer.eltwise_param
-    require(len(set(setup.bottoms)) == 1, f"its bottoms must have one shape, but have {setup.bottoms}.")
-    require(
-        not settings.coeff or (settings.operation == settings.SUM and len(settings.coeff) == len(setup.bottoms)),
-        "`coeff` is for SUM only, once for each bottom.",
-    )
-    coefficients = list(settings.coeff) or [1.0] * len(setup.bottoms)
+    settings, coefficients = setup.layer.eltwise_param, shapes.eltwise_coefficients(setup)
 
     def total(*terms: Tensor) -> Tensor:
         result = terms[0] if coefficients[0] == 1 else terms[0] * coefficients[0]

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from irismask.caffeio.caffe_pb2 import FillerParameter
+from irismask.engines import shapes
 from irismask.engines.checks import require
 from irismask.engines.torch.layers.operation import Operation, Setup
 
@@ -53,8 +54,7 @@ def batch_norm(setup: Setup) -> Operation:
     means, variances, total = (
         setup.add_blob((side,), FillerParameter(), learned=False) for side in (channels, channels, 1)
     )
-    uses_stored = settings.use_global_stats if settings.HasField("use_global_stats") else not setup.training
-    count = math.prod(shape) // channels
+    uses_stored, count = setup.uses_stored_statistics, math.prod(shape) // channels
     run = BatchNorm(means, variances, total, uses_stored, settings.moving_average_fraction, settings.eps, count)
     return Operation(run, [shape])
 
@@ -76,10 +76,7 @@ class Scale:
 
 def scale(setup: Setup) -> Operation:
     settings, (shape, *given) = setup.layer.scale_param, setup.bottoms
-    axis = setup.axis(settings.axis)
-    axes = len(given[0]) if given else len(shape) - axis if settings.num_axes == -1 else settings.num_axes
-    covered = shape[axis : axis + axes]
-    require(len(covered) == axes and given in ([], [covered]), f"its scale does not fit shape {shape} at axis {axis}.")
+    axis, covered = shapes.scaled_axes(setup)
     filler = settings.filler if settings.HasField("filler") else FillerParameter(value=1)
     factor = None if given else setup.add_blob(covered, filler)
     shift = setup.add_blob(covered, settings.bias_filler) if settings.bias_term else None

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from irismask.caffeio.caffe_pb2 import FillerParameter, LayerParameter
+from irismask.caffeio.caffe_pb2 import FillerParameter
 from irismask.engines.base import Shape
-from irismask.engines.checks import axis_of, require
+from irismask.engines.checks import require
+from irismask.engines.layers import PlacedLayer
 from irismask.engines.torch.fillers import find_filler
 
 Forward = Callable[..., Tensor | Sequence[Tensor]]
@@ -39,10 +40,7 @@ class Operation:
 
 
 @dataclass
-class Setup:
-    layer: LayerParameter
-    bottoms: list[Shape]
-    training: bool
+class Setup(PlacedLayer):
     folder: Path
     device: torch.device
     seed: tuple[int, ...]
@@ -66,14 +64,3 @@ class Setup:
     def noise(self, shape: Shape, draw: Callable[[Shape, torch.Generator], Tensor], top: int = 0) -> FedTensor:
         """Seeded by the number of the pass, so that a resumed run draws what an unbroken one would."""
         return FedTensor(shape, lambda start: (draw(shape, self.random(top, number)) for number in count(start)))
-
-    def axis(self, axis: int) -> int:
-        return axis_of(self.bottoms[0], axis)
-
-    def image(self) -> Shape:
-        require(len(self.bottoms[0]) == 4, f"its bottom must have four axes, but has shape {self.bottoms[0]}.")
-        return self.bottoms[0]
-
-
-def with_side(shape: Shape, axis: int, side: int) -> Shape:
-    return (*shape[:axis], side, *shape[axis + 1 :])

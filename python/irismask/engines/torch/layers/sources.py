@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from irismask.caffeio.caffe_pb2 import BlobShape, FillerParameter
+from irismask.caffeio.caffe_pb2 import FillerParameter
 from irismask.caffeio.records import read_records
-from irismask.engines.base import Shape
 from irismask.engines.checks import require
+from irismask.engines.shapes import declared
 from irismask.engines.torch.fillers import find_filler
 from irismask.engines.torch.layers.operation import FedTensor, Operation, Setup
 
 
 def input_(setup: Setup) -> Operation:
-    shapes = _top_shapes(setup, list(setup.layer.input_param.shape))
+    shapes = declared(setup, setup.layer.input_param.shape)
     return Operation(lambda *inputs: inputs, shapes, [FedTensor(shape) for shape in shapes])
 
 
@@ -45,7 +45,7 @@ def data(setup: Setup) -> Operation:
 
 def dummy_data(setup: Setup) -> Operation:
     settings = setup.layer.dummy_data_param
-    shapes = _top_shapes(setup, list(settings.shape))
+    shapes = declared(setup, settings.shape)
     require(len(settings.data_filler) in (0, 1, len(shapes)), "give one `data_filler`, or one for each top.")
     fillers = list(settings.data_filler) or [FillerParameter()]
     constants, feeds = {}, []
@@ -61,9 +61,3 @@ def dummy_data(setup: Setup) -> Operation:
         return [constants[top] if top in constants else next(noise) for top in range(len(shapes))]
 
     return Operation(run, shapes, feeds)
-
-
-def _top_shapes(setup: Setup, shapes: list[BlobShape]) -> list[Shape]:
-    tops = len(setup.layer.top)
-    require(len(shapes) in (1, tops), "give one `shape`, or one for each top.")
-    return [tuple(shapes[top % len(shapes)].dim) for top in range(tops)]
