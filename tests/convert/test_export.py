@@ -43,7 +43,8 @@ def test_the_command_writes_a_file_that_plain_onnxruntime_runs(run, tmp_path, on
 
 def test_a_bundled_model_goes_to_the_working_folder(run, tmp_path, monkeypatch, installed, capsys):
     monkeypatch.setattr(models, "BUNDLED", tmp_path)
-    monkeypatch.chdir(tmp_path)
+    (tmp_path / "working").mkdir()
+    monkeypatch.chdir(tmp_path / "working")
     installed()
     export_command(run.folder.name)
     assert Path(f"{run.folder.name}.onnx").exists()
