@@ -2,7 +2,7 @@
 
 result = irismask.segment("eye.png")
 run = irismask.train("basic", "casia4i", engine="torch")
-summary = irismask.evaluate(run)
+summary = irismask.evaluate(run).summary
 """
 
 from functools import cache

@@ -1,7 +1,7 @@
 import pytest
 
 from irismask.errors import IrisMaskError, UsageError
-from irismask.evaluation.predictions import Match, match_predictions
+from irismask.evaluation.predictions import MaskPair, match_predictions
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_a_manifest_pairs_names_that_differ(tmp_path, match):
 def test_two_files_match_whatever_their_names(tmp_path, make_files):
     make_files(tmp_path, "a.png", "b.png")
     a, b = tmp_path / "a.png", tmp_path / "b.png"
-    assert match_predictions(a, b) == [Match("b.png", a, b)]
+    assert match_predictions(a, b) == [MaskPair("b.png", a, b)]
     with pytest.raises(UsageError, match="not there"):
         match_predictions(a, tmp_path / "c.png")
 

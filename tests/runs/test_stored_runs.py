@@ -45,7 +45,7 @@ def test_a_finished_run_is_left_as_it_is_and_cannot_tell_which_images_it_saw(tmp
     before = record.read_bytes()
     result = train(version, "finished")
     assert (result.iterations, record.read_bytes()) == (4, before)
-    summary = irismask.evaluate(result, data=tmp_path)
+    summary = irismask.evaluate(result, data=tmp_path).summary
     assert (summary.images, summary.images_seen_in_training, summary.subjects_seen_in_training) == (1, None, 0)
     data = Run.open(result.folder).record.data
     assert seen_in_training(data, Selection(dataset="other").load()) == Seen(None, None)

@@ -11,7 +11,7 @@ from irismask.files import write_json
 from irismask.nets.recipes import FIRST_PAPER, SECOND_PAPER
 from irismask.reproduction.markdown import markdown_list, markdown_table
 from irismask.reproduction.report import conditions, entries
-from irismask.reproduction.report.entries import Entry
+from irismask.reproduction.report.entries import TableRow
 from irismask.reproduction.report.finding import find_results, told_apart
 from irismask.reproduction.report.formats import MARKS, Table, score_cell
 from irismask.reproduction.report.results import Reported, method_label
@@ -68,7 +68,7 @@ def _detector(results: Sequence[Reported]) -> str:
     return _table("**The detector's boxes**, against the box around the true iris.", rows, {"iou": "Box IoU"})
 
 
-def _table(heading: str, rows: Sequence[Entry], metrics: Mapping[str, str]) -> str:
+def _table(heading: str, rows: Sequence[TableRow], metrics: Mapping[str, str]) -> str:
     if not rows:
         return ""
     cited, lines = Table("", "", "", []), []

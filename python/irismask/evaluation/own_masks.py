@@ -11,7 +11,7 @@ from irismask.data.images import content_digest
 from irismask.data.manifests import Listing, locate, read_sides
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.folders import STAGING, claimed, keep
-from irismask.evaluation.predictions import Match
+from irismask.evaluation.predictions import MaskPair
 from irismask.evaluation.published import TITLES
 from irismask.evaluation.summary import Evaluation, ImageScore
 from irismask.files import digest, write_bytes
@@ -32,7 +32,13 @@ def check_result(out: Path, name: str, inputs: Sequence[Path]) -> None:
 
 
 def keep_masks(
-    scored: Evaluation, matches: Sequence[Match], out: Path, *, place: Path, split: Path | None, iris_value: int | None
+    scored: Evaluation,
+    matches: Sequence[MaskPair],
+    out: Path,
+    *,
+    place: Path,
+    split: Path | None,
+    iris_value: int | None,
 ) -> Evaluation:
     """Images get the names that `evaluate` gives them, so that they can be paired. `place` holds the truth."""
     summary, place = scored.summary, place.resolve()
@@ -65,7 +71,7 @@ def keep_masks(
         return keep(summary, per_image, out)
 
 
-def _samples_of(matches: Sequence[Match], listed: Sequence[Listing], place: Path, root: Path) -> Iterator[Sample]:
+def _samples_of(matches: Sequence[MaskPair], listed: Sequence[Listing], place: Path, root: Path) -> Iterator[Sample]:
     """Each true mask's image: by the dataset, else by the split. Where there are only masks, they name themselves."""
     try:
         known = {os.path.realpath(sample.mask): sample for sample in load_dataset(str(place), root).samples}

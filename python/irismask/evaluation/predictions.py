@@ -21,7 +21,7 @@ from irismask.outputs.table import SOURCE, ResultsTable
 
 
 @dataclass(frozen=True)
-class Match:
+class MaskPair:
     name: str
     predicted: Path | None
     truth: Path
@@ -44,13 +44,13 @@ class _Truth:
     image: Path | None = None
 
 
-def match_predictions(predicted: Path, truth: Path, split: Path | None = None) -> list[Match]:
+def match_predictions(predicted: Path, truth: Path, split: Path | None = None) -> list[MaskPair]:
     """One match for each truth, or for each of a split's test images. Predictions without a truth are passed over."""
     for path in (predicted, truth):
         if not path.exists():
             raise UsageError(f"{path} is not there. Give a mask, or a folder of masks.")
     if predicted.is_file() and _is_one_truth(truth) and split is None:
-        return [Match(truth.name, predicted, truth)]
+        return [MaskPair(truth.name, predicted, truth)]
     truths = _list_truths(truth, whole=split is not None)
     predictions = _list_predictions(predicted)
     found = _assign(list(predictions), truths)
@@ -61,7 +61,7 @@ def match_predictions(predicted: Path, truth: Path, split: Path | None = None) -
             f"image or mask in {truth}, such as {scored[0].name}. Name each prediction after its image or its mask."
         )
     return [
-        Match(item.name.as_posix(), predictions[found[item]] if item in found else None, item.path, item.image)
+        MaskPair(item.name.as_posix(), predictions[found[item]] if item in found else None, item.path, item.image)
         for item in scored
     ]
 

@@ -14,7 +14,7 @@ from irismask.data.images import MAX_PIXELS
 from irismask.data.masks import read_prediction
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.formats import SCORE_COLUMNS, SCORES, SUMMARY, write_scores
-from irismask.evaluation.predictions import Match, match_predictions
+from irismask.evaluation.predictions import MaskPair, match_predictions
 from irismask.evaluation.summary import Conditions, Evaluation, ImageScore, Summary
 from irismask.metrics import Confusion
 from irismask.parallel import Processes, ordered_map, spare_cores
@@ -108,7 +108,7 @@ def _require_replaceable(table: Path, out: Path | None) -> None:
         raise UsageError(f"{table} is not an earlier table of --per-image, and would be lost. Name a new file.")
 
 
-def _score(iris_value: int | None, frame: Size | None, match: Match) -> ImageScore:
+def _score(iris_value: int | None, frame: Size | None, match: MaskPair) -> ImageScore:
     true_mask = match.read_truth(iris_value)
     mask = read_prediction(match.predicted) if match.predicted else np.zeros_like(true_mask)
     if mask.shape != true_mask.shape and frame is None:

@@ -19,7 +19,7 @@ Published = Mapping[str, tuple[float, float | None]]
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableRow:
     dataset: str
     method: str
     members: Sequence[Reported]
@@ -79,38 +79,38 @@ def papers_sets(protocol: Protocol) -> list[str]:
     return [name for name in names if name not in (*POOLS, MEAN_OF_SETS)]
 
 
-def of_protocol(protocol: Protocol, results: Sequence[Reported]) -> list[Entry]:
+def of_protocol(protocol: Protocol, results: Sequence[Reported]) -> list[TableRow]:
     if protocol.split_method == "fold":
         return list(fold_means(results))
     rows = [
-        Entry(each.dataset, each.method, [each], published(protocol.name, each.method, each.dataset), each.variant)
+        TableRow(each.dataset, each.method, [each], published(protocol.name, each.method, each.dataset), each.variant)
         for each in results
     ]
     return [*rows, *pooled(results, protocol)] if protocol.merges_sets else rows
 
 
-def of_detector(result: Reported, variant: str) -> Entry:
+def of_detector(result: Reported, variant: str) -> TableRow:
     held = result.summary.region_holds_iris
     remark = "" if held is None else f"The region holds the whole iris in {held:.1%} of the images."
-    return Entry(result.dataset, result.method, [result], {}, variant, remark=remark)
+    return TableRow(result.dataset, result.method, [result], {}, variant, remark=remark)
 
 
-def fold_means(results: Sequence[Reported]) -> Iterator[Entry]:
+def fold_means(results: Sequence[Reported]) -> Iterator[TableRow]:
     for (dataset, method), group in grouped(results, lambda each: (each.dataset, each.method)).items():
         for variant, folds in series(group, lambda each: each.summary.fold):
             numbers = ", ".join(str(each.summary.fold) for each in folds)
             remark = f"Not all five folds: only {numbers}." if len(folds) < 5 else ""
             figures = published(FIVE_FOLDS.name, method, dataset)
-            yield Entry(dataset, method, folds, figures, variant, is_mean=True, remark=remark)
+            yield TableRow(dataset, method, folds, figures, variant, is_mean=True, remark=remark)
 
 
-def method_means(results: Sequence[Reported]) -> Iterator[Entry]:
+def method_means(results: Sequence[Reported]) -> Iterator[TableRow]:
     """Over the first paper's sets, where there are any, beside the mean of its figures for the same sets."""
     counted = [result for result in results if result.dataset in HOLDOUT.sets] or results
     for method, group in grouped(counted, lambda each: each.method).items():
         for variant, members in series(group, lambda each: each.dataset):
             sets = [member.dataset for member in members]
-            yield Entry(", ".join(sets), method, members, published_mean(method, sets), variant, is_mean=True)
+            yield TableRow(", ".join(sets), method, members, published_mean(method, sets), variant, is_mean=True)
 
 
 def published_mean(method: str, sets: Sequence[str]) -> Published:
@@ -120,7 +120,7 @@ def published_mean(method: str, sets: Sequence[str]) -> Published:
     }
 
 
-def pooled(results: Sequence[Reported], protocol: Protocol) -> Iterator[Entry]:
+def pooled(results: Sequence[Reported], protocol: Protocol) -> Iterator[TableRow]:
     """One model's test images of each spectrum, and under the robustness protocol all of them."""
     for (method, _), group in grouped(results, lambda each: (each.method, each.summary.trained_on)).items():
         for variant, members in series(group, lambda each: each.dataset, of_one_model=True):
@@ -129,10 +129,10 @@ def pooled(results: Sequence[Reported], protocol: Protocol) -> Iterator[Entry]:
                 sets = [part.dataset for part in parts]
                 figures = published(protocol.name, method, name) if set(sets) & set(protocol.sets) else {}
                 remark = f"Pools the images of {', '.join(sets)}. The paper's figure is over all of its own sets."
-                yield Entry(POOLS.get(name, name), method, parts, figures, variant, remark=remark)
+                yield TableRow(POOLS.get(name, name), method, parts, figures, variant, remark=remark)
 
 
-def with_training_sets(entries: Sequence[Entry]) -> Iterator[Entry]:
+def with_training_sets(entries: Sequence[TableRow]) -> Iterator[TableRow]:
     """Name the training sets wherever they are all that tells two rows apart."""
     for rivals in grouped(entries, lambda each: (each.dataset, each.method, each.variant)).values():
         for entry in rivals:

@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from irismask.classical import METHODS
 from irismask.reproduction.report import conditions
-from irismask.reproduction.report.entries import Entry
+from irismask.reproduction.report.entries import TableRow
 from irismask.reproduction.report.finding import grouped
 from irismask.reproduction.report.formats import printable
 from irismask.reproduction.report.results import Reported, joined, method_label, method_order
@@ -70,7 +70,7 @@ def _colour_of(result: Reported) -> str:
     return _CONVENTIONAL if result.method in METHODS else _NET
 
 
-def fold_plot(dataset: str, entries: Sequence[Entry]) -> Plot:
+def fold_plot(dataset: str, entries: Sequence[TableRow]) -> Plot:
     figure = _figure_with_rows([entry.label for entry in entries], panels=2)
     for axes, metric, name in zip(figure.axes, ("f1", "nice1"), ("F1", "nice1"), strict=True):
         for row, entry in enumerate(entries):

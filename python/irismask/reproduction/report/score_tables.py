@@ -7,7 +7,7 @@ from irismask.evaluation.published import published_figures
 from irismask.metrics import METRICS
 from irismask.nets.recipes import SECOND_PAPER
 from irismask.reproduction.report import conditions, entries
-from irismask.reproduction.report.entries import Entry
+from irismask.reproduction.report.entries import TableRow
 from irismask.reproduction.report.finding import grouped
 from irismask.reproduction.report.formats import Cell, Table, score_cell
 from irismask.reproduction.report.results import Reported, joined, method_order
@@ -44,7 +44,7 @@ def means_table(results: Sequence[Reported]) -> Table:
     if rows:
         printed = dict.fromkeys(each.method for each in published_figures() if each.dataset == entries.MEAN_OF_SETS)
         rows += (
-            Entry("all five", method, [], entries.published(HOLDOUT.name, method, entries.MEAN_OF_SETS))
+            TableRow("all five", method, [], entries.published(HOLDOUT.name, method, entries.MEAN_OF_SETS))
             for method in sorted(printed, key=method_order)
             if not any(row.method == method and len(row.members) == len(HOLDOUT.sets) for row in rows)
         )
@@ -61,7 +61,7 @@ def detector_table(results: Sequence[Reported]) -> Table:
     return score_table("detector", "The detector's boxes", about, list(entries.with_training_sets(rows)), metrics)
 
 
-def score_table(name: str, title: str, about: str, rows: Sequence[Entry], metrics: Mapping[str, str]) -> Table:
+def score_table(name: str, title: str, about: str, rows: Sequence[TableRow], metrics: Mapping[str, str]) -> Table:
     has_paper = any(row.published for row in rows)
     headings = [each for heading in metrics.values() for each in [heading, f"{heading}, paper"][: 1 + has_paper]]
     interval = ["F1, 95% interval"] * ("f1" in metrics)
@@ -92,7 +92,7 @@ def score_table(name: str, title: str, about: str, rows: Sequence[Entry], metric
     return table
 
 
-def _own_cell(row: Entry, metric: str, rivals: Sequence[Entry]) -> Cell:
+def _own_cell(row: TableRow, metric: str, rivals: Sequence[TableRow]) -> Cell:
     if not row.members:
         return Cell("not run", style="number absent")
     mean, deviation, _ = row.estimate(metric)
@@ -105,21 +105,21 @@ def _own_cell(row: Entry, metric: str, rivals: Sequence[Entry]) -> Cell:
     return score_cell(mean, deviation, "best" * is_best)
 
 
-def _test_sets(row: Entry) -> set[str]:
+def _test_sets(row: TableRow) -> set[str]:
     return {member.test_set for member in row.members}
 
 
-def _interval_cell(row: Entry) -> Cell:
+def _interval_cell(row: TableRow) -> Cell:
     if not row.members or row.f1_interval is None:
         return Cell()
     return Cell("{:.4f}–{:.4f}".format(*row.f1_interval) + " ‡" * (not row.knows_subjects), style="number interval")
 
 
-def _notes(row: Entry) -> list[str]:
+def _notes(row: TableRow) -> list[str]:
     return list(dict.fromkeys(filter(None, (row.remark, *conditions.notes_of(row.members)))))
 
 
-def _record(row: Entry, images: int) -> dict[str, object]:
+def _record(row: TableRow, images: int) -> dict[str, object]:
     record: dict[str, object] = {"set": row.dataset, "method": row.label, "images": images}
     for metric in METRICS:
         record[metric], record[f"{metric}_std"] = row.estimate(metric)[:2] if row.members else (None, None)
@@ -132,7 +132,7 @@ def _record(row: Entry, images: int) -> dict[str, object]:
     return record | {"notes": " ".join(_notes(row)), "results": "; ".join(member.name for member in row.members)}
 
 
-def _only_published(protocol: Protocol, rows: Sequence[Entry]) -> Iterator[Entry]:
+def _only_published(protocol: Protocol, rows: Sequence[TableRow]) -> Iterator[TableRow]:
     """The paper's other methods, on the sets that have results."""
     filled = {(row.dataset, row.method) for row in rows}
     printed = dict.fromkeys(
@@ -140,4 +140,4 @@ def _only_published(protocol: Protocol, rows: Sequence[Entry]) -> Iterator[Entry
     )
     for dataset, method in printed:
         if (dataset, method) not in filled and any(row.dataset == dataset for row in rows):
-            yield Entry(dataset, method, [], entries.published(protocol.name, method, dataset))
+            yield TableRow(dataset, method, [], entries.published(protocol.name, method, dataset))
