@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 from irismask.data.rendered import render_eye
 from irismask.geometry.boundaries import find_boundaries
 from irismask.geometry.lids import find_lids
-from irismask.geometry.shapes import Circle
+from irismask.geometry.shapes import Circle, full_turn
 from irismask.inference.result import Result
 from irismask.outputs.exports import export
 from irismask.outputs.pictures import overlay
@@ -77,6 +77,33 @@ def test_an_off_angle_iris_is_an_ellipse(angle, ratio):
     assert math.sin(found.limbus.angle - angle) == pytest.approx(0, abs=0.05)
 
 
+def oval(x, y, r, ratio, angle):
+    along = (X - x) * math.cos(angle) + (y - Y) * math.sin(angle)
+    across = (y - Y) * math.cos(angle) - (X - x) * math.sin(angle)
+    return np.hypot(along, across / ratio) <= r
+
+
+def test_an_off_angle_iris_that_the_frame_cuts_keeps_its_limbus_around_its_pupil():
+    errors = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        shape = rng.uniform(0.6, 0.9), rng.normal(math.pi / 2, 0.4)
+        pupil = *rng.normal((150, 120), 1.5), rng.uniform(20, 38)
+        mask = oval(150, 120, 70, *shape) & ~oval(*pupil, *shape) & between_lids(rng.uniform(40, 70), 90)
+        found = find_boundaries(mask[: rng.integers(140, 175), : rng.integers(165, 190)])
+        assert found.limbus.distances(found.pupil.points(full_turn(32))).max() < 0
+        assert found.pupil[:2] == pytest.approx(pupil[:2], abs=3)
+        errors.append(math.dist(found.limbus[:2], (150, 120)))
+    assert np.median(errors) < 2.5
+    assert max(errors) < 7
+
+
+def test_a_limbus_holds_the_iris_that_runs_along_the_frame():
+    for angle in np.linspace(0.8, 2.3, 6):
+        mask = (oval(150, 120, 70, 0.75, angle) & between_lids(50, 90))[:155, :180]
+        assert (find_boundaries(mask).limbus.distances(np.argwhere(mask)[:, ::-1]) > 3).mean() < 0.03
+
+
 def test_size_does_not_matter():
     np.testing.assert_allclose(circles(disc(9, 8, 5) & ~disc(9, 8, 2)), [(9, 8, 2), (9, 8, 5)], atol=0.4)
     large = np.zeros((3000, 4000), np.uint8)
@@ -97,6 +124,26 @@ def test_lids_are_found_only_where_they_cover_the_iris():
     np.testing.assert_allclose(upper.y([100, 150, 200]), [110.5, 105.5, 110.5], atol=1)
     assert lower is None
     assert find_lids(find_boundaries(RING[100:])) == (None, None)
+
+
+def uneven_ring(seed):
+    rng, direction = np.random.default_rng(seed), np.arctan2(Y - LIMBUS.y, X - LIMBUS.x)
+    waves = sum(rng.uniform(0, 0.03) * np.cos(count * direction + rng.uniform(0, 7)) for count in (2, 3))
+    return disc(LIMBUS.x, LIMBUS.y, LIMBUS.r * (1 + waves)) & ~disc(*PUPIL)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_dent_in_the_limbus_is_no_lid_and_hides_none(seed):
+    assert find_lids(find_boundaries(uneven_ring(seed))) == (None, None)
+    upper, lower = find_lids(find_boundaries(uneven_ring(seed) & between_lids(50, 90)))
+    assert upper.y(150) == pytest.approx(70.5, abs=1.5)
+    assert lower is None
+
+
+@pytest.mark.parametrize("tilt", [-0.6, 0.6])
+def test_the_lid_of_a_tilted_head_is_still_a_lid(tilt):
+    upper, _ = find_lids(find_boundaries(RING & (60 + tilt * (X - 150) < Y)))
+    assert upper.y([130, 150]) == pytest.approx([60 - 20 * tilt, 60], abs=1.5)
 
 
 @settings(max_examples=150)

@@ -7,12 +7,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.geometry.outline import Contour, Outline, find_contours, trace
-from irismask.geometry.search import LimbusSearch, PupilSearch
+from irismask.geometry.outline import Contour, Outline, find_contours, trace_with_cut
+from irismask.geometry.rings import fit_ring
+from irismask.geometry.search import WELL_COVERED, LimbusSearch, PupilSearch
 from irismask.geometry.shapes import Ellipse
 
 _OVAL, _ROUND = 0.88, 0.92  # Ratios of the axes.
-_LEAST_PUPIL_COVERAGE, _CONVINCING_COVERAGE = 0.17, 0.5  # Of a turn.
+_LEAST_PUPIL_COVERAGE, _FAIR_COVERAGE, _CONVINCING_COVERAGE = 0.17, 0.4, 0.5  # Of a turn.
+_CONCENTRIC = 0.12  # In limbus radii.
+_LEAST_CUT = 0.2  # How far the mask runs along the frame, in radii of the circle around it.
 _LEAST_PIECE = 0.06  # Of the largest piece's area.
 
 
@@ -48,8 +51,19 @@ def _iris_of_first(
     pieces: list[Contour], holes: list[Contour], shape: tuple[int, ...]
 ) -> tuple[Boundaries, list[Contour]]:
     """The iris that the first piece is part of, and the pieces that are not."""
-    outline = trace(pieces + holes, shape)
-    search = LimbusSearch(outline, pieces)
+    outline, cut = trace_with_cut(pieces + holes, shape)
+    search = LimbusSearch(outline, cut, pieces)
+    limbus, pupil = _fit_in_turn(outline, search)
+    if len(cut) * cut.spacing > _LEAST_CUT * search.extent.r and not _is_settled(search, limbus, pupil):
+        limbus, pupil = fit_ring(outline, search) or (limbus, pupil)
+    least = _LEAST_PIECE * cv2.contourArea(pieces[0])
+    belongs = [True] + [cv2.contourArea(piece) > least and limbus.distances(piece).mean() < 0 for piece in pieces[1:]]
+    others = [piece for piece, is_part in zip(pieces, belongs, strict=True) if not is_part]
+    return Boundaries(limbus, pupil, search.edge.where(np.array(belongs)[search.edge.contour])), others
+
+
+def _fit_in_turn(outline: Outline, search: LimbusSearch) -> tuple[Ellipse, Ellipse | None]:
+    """The limbus, and then the pupil within it."""
     limbus = search.round.shape if search.round else Ellipse.of(search.extent)
     pupil = _fit_pupil(outline, limbus)
     # A circle cut by two lids is nearly an ellipse too, so the pupil's shape decides between them.
@@ -59,10 +73,15 @@ def _iris_of_first(
         its_pupil = _fit_pupil(outline, oval.shape)
         if _is_foreshortened(oval.shape, its_pupil):
             limbus, pupil = oval.shape, its_pupil
-    least = _LEAST_PIECE * cv2.contourArea(pieces[0])
-    belongs = [True] + [cv2.contourArea(piece) > least and limbus.distances(piece).mean() < 0 for piece in pieces[1:]]
-    others = [piece for piece, is_part in zip(pieces, belongs, strict=True) if not is_part]
-    return Boundaries(limbus, pupil, search.edge.where(np.array(belongs)[search.edge.contour])), others
+    return limbus, pupil
+
+
+def _is_settled(search: LimbusSearch, limbus: Ellipse, pupil: Ellipse | None) -> bool:
+    """Whether enough of a round limbus shows to fix it: most of it, or a good part around a round pupil."""
+    coverage = search.round.coverage if search.round else 0
+    if pupil and pupil.minor > _ROUND * pupil.major and math.dist(pupil[:2], limbus[:2]) < _CONCENTRIC * limbus.major:
+        return coverage > _FAIR_COVERAGE
+    return coverage > WELL_COVERED
 
 
 def _fit_pupil(outline: Outline, limbus: Ellipse) -> Ellipse | None:

@@ -29,6 +29,11 @@ class Verdict(NamedTuple):
     """Whether the point is on the side of the conic where there should be no iris."""
 
 
+def is_possible(conics: Floats) -> NDArray[np.bool_]:
+    """Whether each is an ellipse that an iris can look like."""
+    return np.asarray(np.hypot(conics[..., 1], conics[..., 2]) < _MOST_STRETCH)
+
+
 class Conics:
     """The conics that might explain an outline, in units of the `frame`'s radius from its centre.
 
@@ -39,15 +44,15 @@ class Conics:
         self._frame, self._tolerance = frame, tolerance / frame.r
         x, y = ((outline.points - frame[:2]) / frame.r).T
         one, zero, x2, y2 = np.ones_like(x), np.zeros_like(x), 2 * x, 2 * y
-        self._terms = np.array([x * x + y * y, x * x - y * y, x2 * y, x, y, one])
+        self.terms = np.array([x * x + y * y, x * x - y * y, x2 * y, x, y, one])
         by_x, by_y = np.array([x2, x2, y2, one, zero, zero]), np.array([y2, -y2, x2, zero, one, zero])
         by_normal = side * (by_x * outline.normals[:, 0] + by_y * outline.normals[:, 1])
-        self._probes = np.array([side * self._terms, by_x, by_y, by_normal], np.float32)
+        self._probes = np.array([side * self.terms, by_x, by_y, by_normal], np.float32)
 
     def draw(self, among: NDArray[np.bool_], trials: int, *, round_only: bool) -> Floats:
         """Circles through three, or ellipses through five, of the chosen points."""
         unknowns = 3 if round_only else 5
-        terms = self._terms.T[among]
+        terms = self.terms.T[among]
         if len(terms) < unknowns:
             return np.empty((0, 6))
         drawn = terms[(even_draws(trials, unknowns) * len(terms)).astype(np.intp)]
@@ -55,7 +60,7 @@ class Conics:
         conics = np.zeros((len(drawn), 6))
         conics[:, 0] = 1
         conics[:, -unknowns:] = np.linalg.solve(drawn[:, :, -unknowns:], -drawn[:, :, :1])[..., 0]
-        return conics if round_only else conics[np.hypot(conics[:, 1], conics[:, 2]) < _MOST_STRETCH]
+        return conics if round_only else conics[is_possible(conics)]
 
     def of(self, circles: list[Circle]) -> Floats:
         x, y, r = ((np.reshape(circles, (-1, 3)) - (self._frame.x, self._frame.y, 0)) / self._frame.r).T
@@ -76,17 +81,21 @@ class Conics:
         support = np.maximum(1 - miss * miss, 0) * (by_normal > _LEAST_ALIGNMENT * slope)
         return Verdict(support, miss > 1.5)
 
+    def weights(self, conic: Floats) -> Floats:
+        """Tukey's, for refitting it."""
+        return self.judge(conic[None], slack=1.5).support.ravel() ** 2
+
     def refit(self, conic: Floats, stiffness: float) -> Floats:
-        """Least squares with Tukey's weights. `stiffness` keeps the conic round where the points leave it free."""
+        """Weighted least squares. `stiffness` keeps the conic round where the points leave it free."""
         radius = float(self.circles(conic)[2]) / self._frame.r
         ridge = np.diag(_SOLVABLE + stiffness * radius**4 * np.array([1, 1, 0, 0, 0]))
         for _ in range(_REFITS):
-            weights = self.judge(conic[None], slack=1.5).support[0] ** 2
+            weights = self.weights(conic)
             if np.count_nonzero(weights) < 5:
                 break
-            moments = (self._terms * (weights / weights.sum())) @ self._terms.T
+            moments = (self.terms * (weights / weights.sum())) @ self.terms.T
             refitted = np.append(1, np.linalg.solve(moments[1:, 1:] + ridge, -moments[1:, 0]))
-            if math.hypot(refitted[1], refitted[2]) >= _MOST_STRETCH:
+            if not is_possible(refitted):
                 break
             conic = refitted
         return conic

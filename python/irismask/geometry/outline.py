@@ -56,6 +56,11 @@ def find_contours(mask: NDArray[np.bool_]) -> tuple[list[Contour], list[Contour]
 
 def trace(contours: list[Contour], shape: tuple[int, ...]) -> Outline:
     """Points along the contours, spaced to suit the first. The frame's edge is no edge of the iris, and is left out."""
+    return trace_with_cut(contours, shape)[0]
+
+
+def trace_with_cut(contours: list[Contour], shape: tuple[int, ...]) -> tuple[Outline, Outline]:
+    """The iris's own edges, and the points at which the frame cuts it."""
     stride = max(1, len(contours[0]) // _POINTS_AROUND)
     reach = max(2, round(1.5 * stride))
     lengths = np.array([len(contour) for contour in contours])
@@ -73,4 +78,5 @@ def trace(contours: list[Contour], shape: tuple[int, ...]) -> Outline:
     # Contours join the centres of the last pixels inside, which lie this far from the edge on average.
     depth = 0.5 * np.maximum(np.abs(normals[:, :1]), np.abs(normals[:, 1:]))
     outline = Outline(here + depth * normals, normals, bend, number, 1.1 * stride)
-    return outline.where((step > 0) & (x > 0) & (y > 0) & (x < shape[1] - 1) & (y < shape[0] - 1))
+    in_frame = (x > 0) & (y > 0) & (x < shape[1] - 1) & (y < shape[0] - 1)
+    return outline.where((step > 0) & in_frame), outline.where(~in_frame)
