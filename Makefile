@@ -95,9 +95,11 @@ reproduce: $(ENGINE_SETUP) $(if $(SCHEDULER),$(VENV)/.cluster) ## Both papers' e
 bench: setup $(VENV)/.torch ## Time the engines, the models and the commands: SIZE=
 	$(BIN)/python tools/bench.py $(call option,size,SIZE) $(value ARGS)
 
-lite: $(VENV)/.torch ## Train the bundled lite again, and bundle it: DATA=
+lite: $(VENV)/.torch ## Train the bundled lite and lashes again, and bundle them: DATA=
 	@$(IRISMASK) train lite casiai3+iitd1+oz+oz_rendered --engine torch --mixed-precision --out runs/lite $(call option,data,DATA)
 	$(BIN)/python tools/bundle.py runs/lite
+	@$(IRISMASK) train lashes casia4i+iitd+oz --engine torch --out runs/lashes $(call option,data,DATA)
+	$(BIN)/python tools/bundle.py runs/lashes
 
 results: $(VENV)/.irismask ## Generate docs/results.md again from results/
 	$(BIN)/python tools/write_results.py $(value ARGS)

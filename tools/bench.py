@@ -29,7 +29,7 @@ def main(
     net: Annotated[list[str] | None, typer.Option(help="Time only this net's engines. Can be repeated.")] = None,
 ) -> None:
     """Print Markdown tables of median times. Run it on an idle machine."""
-    recipes = [find_recipe(name) for name in net or RECIPES]
+    recipes = [recipe for recipe in map(find_recipe, net or RECIPES) if recipe.finds_iris]
     tables = {
         Part.ENGINES: (engines.HEADER, engines.rows(recipes, Size.parse(size) if size else None)),
         Part.LITE: (models.LITE_HEADER, models.lite_rows()),

@@ -141,7 +141,8 @@ class _Printer(TrainingListener):
             say(f"The best snapshot is {run.snapshot_at(best.iteration)}, with an F1 of {best.f1:.4f}.")
         # A bare name could be a bundled model's, or an option.
         folder = f"./{run.folder}" if len(run.folder.parts) == 1 else str(run.folder)
-        say(f"Finished at iteration {record.finished_at:,}. To score it: irismask evaluate {shlex.quote(folder)}")
+        advice = f" To score it: irismask evaluate {shlex.quote(folder)}" * record.recipe.finds_iris
+        say(f"Finished at iteration {record.finished_at:,}.{advice}")
 
     def warned(self, message: str) -> None:
         warn(message)

@@ -14,6 +14,7 @@ from irismask.inference.nets import NetSegmenter
 from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.inference.zooming import ZoomingSegmenter
+from irismask.nets.recipes import RECIPES
 from irismask.runs.folder import Run, open_run_or_snapshot
 
 BUNDLED = Path(__file__).parents[1] / "models"
@@ -23,7 +24,9 @@ _SEGMENTERS: dict[str, type[NetSegmenter]] = {"resized": NetSegmenter, "zooming"
 
 
 def bundled_models() -> list[str]:
-    return sorted(record.parent.name for record in BUNDLED.glob(f"*/{runs.RECORD}"))
+    """Those that can be loaded to segment."""
+    names = {record.parent.name for record in BUNDLED.glob(f"*/{runs.RECORD}")}
+    return sorted(names - {name for name, recipe in RECIPES.items() if not recipe.finds_iris})
 
 
 def load(
@@ -62,6 +65,8 @@ def open_net(
     run: Run, engine: Engine, *, snapshot: Path | None = None, samples: int | None = None, seed: int = 0
 ) -> NetSegmenter:
     """The run's net alone, used as its kind of net is."""
+    if not run.record.recipe.finds_iris:
+        raise UsageError(f"{run.folder} is a run of {run.record.settings.net}, which finds no iris: it refines a mask.")
     kind = _SEGMENTERS[run.record.recipe.prediction]
     return kind(run, engine, snapshot=snapshot, samples=samples, seed=seed)
 

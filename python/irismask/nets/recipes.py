@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 from irismask.errors import UsageError
-from irismask.nets import fcn, gan, lite, segnet, yolo
+from irismask.nets import fcn, gan, lashes, lite, segnet, yolo
 from irismask.nets.builder import Blob, Fields, NetBuilder
 from irismask.nets.segnet_layers import weighted_loss
 
@@ -48,8 +48,8 @@ class Recipe:
     augmentation: str | None = None
     """A name in `irismask.data.augmentation`."""
     preprocessing: str = f"{_RESIZED}; no mean, scaling or augmentation."
-    prediction: Literal["resized", "zooming", "boxes"] = "resized"
-    """How an image goes through it: whole, in crops that close in on the iris, or to a detector's boxes."""
+    prediction: Literal["resized", "zooming", "boxes", "refining"] = "resized"
+    """How an image goes through it: whole, in ever closer crops, to a detector's boxes, or with a mask to refine."""
     engines: tuple[str, ...] = ()
     """Those to predict with, fastest first. Without any, the one that trained it."""
     snapshots_at_most_apart: int | None = None
@@ -65,6 +65,10 @@ class Recipe:
     @property
     def is_detector(self) -> bool:
         return self.prediction == "boxes"
+
+    @property
+    def finds_iris(self) -> bool:
+        return self.prediction != "refining"
 
 
 def _segnet(
@@ -177,6 +181,26 @@ LITE = Recipe(
     engines=("onnx", "torch"),
     variants={"fine_tuning": {"solver": {**_LITE_SOLVER, "base_lr": 5e-4}, "iterations": 1000}},
 )
+LASHES = Recipe(
+    name="lashes",
+    title="lashes",
+    paper=None,
+    layers=lashes.lashes,
+    loss=lambda net, scores, label, _: lashes.loss(net, scores, label),
+    solver={**_ADAM, "base_lr": 1e-2, "lr_policy": "poly", "power": 1, "momentum2": 0.99, "weight_decay": 1e-6},
+    iterations=3600,
+    size=(144, 144),
+    smallest_side=32,
+    side_step=2,
+    batch_size=8,
+    augmentation="occlusions",
+    preprocessing=(
+        "A square around one iris, which fills 8/9 of it. Its channels are the log brightness over the iris's median, "
+        "the darkest colour channel and the iris mask; values 0 to 255."
+    ),
+    prediction="refining",
+    engines=("onnx", "torch"),
+)
 
 RECIPES = {
     recipe.name: recipe
@@ -188,6 +212,7 @@ RECIPES = {
         GAN,
         YOLO,
         LITE,
+        LASHES,
     )
 }
 

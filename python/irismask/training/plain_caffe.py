@@ -40,6 +40,7 @@ def left_out_by_plain_caffe(run: Run) -> list[str]:
     sentences = {
         "Caffe alone reads the LMDB, without the recipe's augmentation.": recipe.augmentation,
         "Caffe alone cannot train the discriminator. To train a GAN, use `irismask train`.": recipe.adversary,
+        "Caffe alone draws no lashes, so it cannot train this net. Use `irismask train`.": not recipe.finds_iris,
         "Caffe alone does not stop at a loss. `irismask train` does.": settings.stop_loss,
         "Caffe alone scores no snapshot on the validation images. `irismask train` does.": settings.validate,
     }

@@ -19,7 +19,7 @@ class Request(Selection):
     """What is None comes from the net's recipe, the protocol or the dataset."""
 
     net: str = option(
-        MISSING, Option("The net's name, such as original, basic, bayesian_basic, fcn, gan, yolo or lite.")
+        MISSING, Option("The net's name, such as original, basic, bayesian_basic, fcn, gan, yolo, lite or lashes.")
     )
     out: Path | None = option(None, Option("The run's folder.", usual="runs/NET-DATASET"))
     size: str | None = option(None, Option("The net's input.", metavar="WxH", usual=_RECIPES))

@@ -19,6 +19,7 @@ from irismask.inference.segmenter import Segmenter
 from irismask.metrics import Confusion
 from irismask.runs.folder import Run, iteration_of
 from irismask.runs.record import SnapshotScore
+from irismask.training.lash_scores import confusions_on_drawn_lashes
 from irismask.training.listener import TrainingListener
 
 _TRAINING_IMAGES = 6
@@ -65,6 +66,16 @@ class SnapshotScorer:
 
     def _measure(self, snapshot: Path) -> SnapshotScore | None:
         side, samples = self._samples()
+        if self._run.record.recipe.finds_iris:
+            confusions = self._segment(snapshot, samples)
+        else:
+            confusions = confusions_on_drawn_lashes(self._run, self._engine, snapshot, samples)
+        if confusions is None:
+            return None
+        f1 = fmean(each.scores()["f1"] for each in confusions)
+        return SnapshotScore(iteration_of(snapshot), f1, len(samples), side, collapse_of(confusions))
+
+    def _segment(self, snapshot: Path, samples: Sequence[Sample]) -> list[Confusion] | None:
         confusions = []
         with ExitStack() as stack:
             segmenter: Segmenter = stack.enter_context(open_net(self._run, self._engine, snapshot=snapshot))
@@ -77,8 +88,7 @@ class SnapshotScorer:
                 image, truth = sample.read()
                 truth = filled_box(truth) if self._run.record.recipe.is_detector else truth
                 confusions.append(Confusion.between(segmenter.segment(image).mask, truth))
-        f1 = fmean(each.scores()["f1"] for each in confusions)
-        return SnapshotScore(iteration_of(snapshot), f1, len(samples), side, collapse_of(confusions))
+        return confusions
 
     def _samples(self) -> tuple[Literal["training", "validation"], Sequence[Sample]]:
         split = self._run.split()

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.augmentation.cameras import Cameras
+from irismask.data.augmentation.occlusions import Occlusions
 from irismask.data.augmentation.papers import Jitter, Placement, Trimming
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size
@@ -14,6 +15,7 @@ Batches = Callable[[int], NDArray[np.uint8]]
 
 AUGMENTATIONS: dict[str, Callable[[Sequence[Sample], Size, int, int], Batches]] = {
     "cameras": Cameras,
+    "occlusions": Occlusions,
     "trimming": Trimming,
     "jitter": Jitter,
     "placement": Placement,
