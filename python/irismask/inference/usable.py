@@ -33,7 +33,14 @@ class LashNet:
         self._net = SharedNet(engine, run.folder / DEPLOY_NET, run.checkpoint(snapshot))
 
     def usable_mask(self, image: NDArray[np.uint8], mask: NDArray[np.bool_], limbus: Ellipse) -> NDArray[np.bool_]:
-        usable = mask.copy()
+        # The net learned mostly from upright eyes, and misses more of the lashes that come from the side.
+        if _lies_sideways(mask, limbus):
+            transposed = Ellipse(limbus.y, limbus.x, limbus.major, limbus.minor, math.pi / 2 - limbus.angle)
+            return np.ascontiguousarray(self._refine(image.swapaxes(0, 1), mask.T, transposed).T)
+        return self._refine(image, mask, limbus)
+
+    def _refine(self, image: NDArray[np.uint8], mask: NDArray[np.bool_], limbus: Ellipse) -> NDArray[np.bool_]:
+        usable = mask.copy(order="K")
         scale = IRIS_SHARE * min(self.size) / (2 * max(limbus.major, 1))
         width, height = (math.ceil(side / scale) for side in self.size)
         crop = Box(round(limbus.x + 0.5 - width / 2), round(limbus.y + 0.5 - height / 2), width, height)
@@ -62,6 +69,14 @@ class LashNet:
 
     def close(self) -> None:
         self._net.close()
+
+
+def _lies_sideways(mask: NDArray[np.bool_], limbus: Ellipse) -> bool:
+    """Whether the lids hide much more of the limbus's width than of its height. The frame is no lid."""
+    centre, reach = np.array(limbus[:2]) + 0.5, np.array(limbus.half_extent)
+    in_frame = np.minimum(centre + reach, Size.of(mask)) - np.maximum(centre - reach, 0)
+    across, down = np.maximum(in_frame - cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))[2:], 0)
+    return bool(across > 2 * down + 0.1 * limbus.major)
 
 
 def _margins(start: int, length: int, crop_side: int, net_side: int) -> tuple[int, int]:

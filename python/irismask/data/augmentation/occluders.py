@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from irismask.data.augmentation.clean_irises import RADIUS, SIDE, CleanIris
 from irismask.data.augmentation.scenes import Picture
-from irismask.data.frames import Size
+from irismask.data.frames import Size, resize_image
 from irismask.data.rendered import fields
 from irismask.data.rendered.fields import Field, bump, coverage, mix, soften, step
 
@@ -64,10 +64,10 @@ def _reshade(rng: Generator, picture: Field, clean: CleanIris) -> Field:
         picture = picture * fields.rgb([1, 0.78, 0.66]) ** rng.uniform(0, 1.5)
         tint = fields.any_colour(rng, 3, 0.3, 1.1)
     freckles = fields.blank(_SIZE)
-    for _ in range(max(rng.integers(-5, 6), 0)):
+    for _ in range(int(rng.integers(-5, 6))):
         fields.dot(freckles, _within_iris(rng, 0.45), rng.uniform(1, 4.5), rng.uniform(40, 130))
-    disc = soften(coverage(clean.iris | clean.pupil), rng.uniform(1, 3))
-    return picture * mix(1, tint, disc) * (1 - soften(coverage(freckles), 1.2))
+    disc = soften(coverage(np.maximum(clean.iris, clean.pupil)), rng.uniform(1, 3))
+    return np.asarray(picture * mix(1, tint, disc) * (1 - soften(coverage(freckles), 1.2)))
 
 
 def _lid_edge(rng: Generator, clean: CleanIris) -> Field:
@@ -112,7 +112,7 @@ def _add_lashes(rng: Generator, picture: Field, lid: Field, shade: Field) -> tup
         roots = np.array([_within_iris(rng, 0.5) for _ in range(rng.integers(1, 4))]) - SIDE / 2 * np.exp(1j * heading)
         draw(fields.strands(rng, roots, heading, SIDE, 0.12))
     # Lashes stand in front of the plane of focus.
-    cover = soften(coverage(cv2.resize(layer, _SIZE, interpolation=cv2.INTER_AREA)), _log_uniform(rng, 0.45, 2))
+    cover = soften(coverage(resize_image(layer, _SIZE)), _log_uniform(rng, 0.45, 2))
     thicket = soften(cover, _THICKET_WIDTH)
     colour = shade * rng.uniform(0.02, 0.6)
     if rng.random() < 0.04 * len(picture):  # Fair, or caught by the lamp.
@@ -138,10 +138,10 @@ def _row_of_lashes(rng: Generator, lid: Field, count: int, length: float) -> Fie
 def _add_reflections(rng: Generator, picture: Field, shade: float) -> tuple[Field, NDArray[np.bool_]]:
     lamps, windows = fields.blank(_SIZE), fields.blank(_SIZE)
     spot = _log_uniform(rng, 1, 7)
-    for _ in range(rng.integers(0, 2 + 24 / spot)):
+    for _ in range(rng.integers(0, 2 + int(24 / spot))):
         outline = fields.rounded_box(spot * rng.uniform(0.6, 1.3), spot * rng.uniform(0.6, 1.3), 2, 12)
         fields.patch(lamps, _within_iris(rng, 0.45) + outline * np.exp(1j * rng.uniform(0, 3)), rng.uniform(110, 255))
-    for _ in range(max(rng.integers(-3, 4) + (len(picture) == 3), 0)):
+    for _ in range(int(rng.integers(-3, 4)) + (len(picture) == 3)):
         extent = _log_uniform(rng, 4, 26)
         outline = fields.rounded_box(extent, extent * rng.uniform(0.15, 1), rng.uniform(2, 8), 16)
         outline *= np.exp(1j * rng.uniform(0, 3)) * rng.normal(1, 0.08, outline.shape)
