@@ -30,7 +30,8 @@ def test_the_committed_files_are_current(repository):
 
 
 def test_casia4i_is_prepared_for_the_committed_solver(shared_data, repository, tmp_path, monkeypatch):
-    shutil.copytree(repository / "solvers", tmp_path / "solvers")
+    for folder in ("prototxt", "solvers"):
+        shutil.copytree(repository / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     run = prepare(Request(net="basic", dataset="casia4i", data=shared_data))
     assert run.record.data.class_weights == CLASS_WEIGHTS

@@ -13,9 +13,10 @@ import pytest
 
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.request import evaluate
-from irismask.inference.models import load
-from irismask.outputs import batch
-from irismask.outputs.table import adding_rows, read_rows
+from irismask.outputs.batch import segment_files
+from irismask.outputs.folder import OutputFolder
+from irismask.outputs.naming import name_outputs
+from irismask.outputs.table import ResultsTable
 
 BINARY_AND_WORKER = pytest.mark.parametrize("net", ["basic", "fcn"])
 
@@ -37,8 +38,8 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
-def segment(run, images, out, on_row=lambda row: None):
-    batch.segment_files(partial(load, run.folder), batch.plan([images], out, batch.Extras()), workers=1, on_row=on_row)
+def segment(run, images, out, on_file=lambda *_: None):
+    return segment_files(images, out, run.folder, workers=1, on_file=on_file)
 
 
 @pytest.fixture
@@ -66,22 +67,21 @@ def test_a_disk_that_fills_while_packing_leaves_no_lmdb(trials, full_disk):
 
 
 def test_a_full_disk_leaves_earlier_masks_as_they_were(trials, finished, full_disk, tmp_path):
-    segment(finished, trials.eyes / "images", tmp_path / "out")
-    job = batch.plan([trials.eyes / "images"], tmp_path / "out", batch.Extras())
-    mask = tmp_path / "out/masks" / job.tasks[0].output
-    before = mask.read_bytes()
-    with full_disk(10), pytest.raises(IrisMaskError, match=rf"{mask.name} could not be written"):
-        job.folder.store(job.tasks[0], {f"masks/{mask.name}": bytes(100)})
-    assert mask.read_bytes() == before
+    first = segment(finished, trials.eyes / "images", tmp_path / "out")[0]
+    before, (image,) = first.mask.read_bytes(), name_outputs([first.source], [])
+    with full_disk(10), pytest.raises(IrisMaskError, match=rf"{first.mask.name} could not be written"):
+        OutputFolder(tmp_path / "out", []).store(image, {f"masks/{first.mask.name}": bytes(100)})
+    assert first.mask.read_bytes() == before
 
 
 def test_a_full_disk_leaves_no_part_of_a_row(full_disk, tmp_path):
     table = tmp_path / "results.csv"
-    with adding_rows(table, []) as add:
-        add({"file": "a.png", "iris_pixels": 12345})
-        with full_disk(table.stat().st_size + 10), pytest.raises(IrisMaskError, match="disk space"):
-            add({"file": "b.png", "iris_pixels": 12345})
-    assert [row["file"] for row in read_rows(table)] == ["a.png"]
+    with ResultsTable(table).adding([]) as add:
+        add("masks/a.png", {"file": "a.png", "mask": "masks/a.png", "source_path": "a.png"})
+        before = table.read_bytes()
+        with full_disk(len(before) + 10), pytest.raises(IrisMaskError, match="disk space"):
+            add("masks/b.png", {"file": "b.png", "mask": "masks/b.png", "source_path": "b.png"})
+        assert table.read_bytes() == before
 
 
 @BINARY_AND_WORKER
@@ -136,12 +136,12 @@ def test_a_run_is_evaluated_while_it_trains_but_not_twice_at_once(trials):
 def test_two_commands_do_not_segment_into_one_folder(trials, finished, tmp_path):
     one_image = next((trials.eyes / "images").iterdir())
 
-    def segment_again(row):
+    def segment_again(*_):
         with pytest.raises(IrisMaskError, match="Another irismask command"):
             segment(finished, one_image, tmp_path / "out")
 
     segment(finished, one_image, tmp_path / "out", segment_again)
-    assert len(list(read_rows(tmp_path / "out/results.csv"))) == 1
+    assert len({row["mask"] for row in ResultsTable(tmp_path / "out/results.csv").rows()}) == 1
 
 
 def test_no_command_writes_among_a_dataset_s_files(trials, finished, tmp_path):

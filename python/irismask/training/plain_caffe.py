@@ -58,4 +58,4 @@ def _is_committed(run: Run) -> bool:
     for layer in net.layer:
         if layer.name == RECORDS:
             layer.data_param.source = (run.folder / layer.data_param.source).as_posix()
-    return solver == committed and net == read_net(Path(committed.net), strict=False)
+    return solver == committed and Path(committed.net).exists() and net == read_net(Path(committed.net), strict=False)
