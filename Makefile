@@ -108,11 +108,14 @@ prototxt: $(VENV)/.irismask ## Generate prototxt/ and solvers/ again
 	$(BIN)/python tools/write_prototxt.py
 
 # The oldest compiler's output loads in every later protobuf. It needs Python 3.12 or older.
+# Its last block is cut. It serves only the `CopyToProto` of pure-Python protobuf's descriptors, which nothing calls.
 proto: ## Compile caffe.proto and fork.proto again
 	$(PYTHON) -m venv $(VENV)/protoc
 	$(VENV)/protoc/bin/pip install --quiet grpcio-tools==1.62.3 setuptools
 	$(VENV)/protoc/bin/python -m grpc_tools.protoc -Ipython --python_out=python --pyi_out=python irismask/caffeio/caffe.proto \
 		irismask/caffeio/fork.proto
+	for file in python/irismask/caffeio/*_pb2.py; do \
+		sed '/^if _descriptor._USE_C_DESCRIPTORS/,$$d' $$file > $$file.cut && mv $$file.cut $$file || exit; done
 
 $(VENV)/.irismask: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "irismask needs Python 3.10 or later. Name one with PYTHON=.")'
