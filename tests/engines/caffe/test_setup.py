@@ -3,6 +3,7 @@ import os
 import platform
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from irismask.engines.caffe import worker
 from irismask.engines.caffe.gpu import usable_gpu
 from irismask.engines.caffe.install import install_caffe
 from irismask.engines.caffe.locate import find_caffe
+from irismask.engines.caffe.process import environment
 from irismask.engines.gpu import Gpu
 from irismask.errors import IrisMaskError
 
@@ -80,9 +82,23 @@ def test_the_pycaffe_side_imports_only_what_caffes_python_has():
     assert imported == {"caffe", "google.protobuf", "numpy", *standard}
 
 
+@pytest.mark.parametrize("safe_path", ["", "1"])
+def test_the_pycaffe_side_finds_the_python_layer_and_not_its_own_neighbours(tmp_path, safe_path):
+    """A grid's workers run under PYTHONSAFEPATH, which Python 3.11 and later heed."""
+    (tmp_path / "caffe.py").write_text(
+        "from importlib.util import find_spec\n"
+        "raise SystemExit(repr([name for name in ('irismask_region', 'locate') if find_spec(name)]))\n"
+    )
+    settings = environment(PYTHONSAFEPATH=safe_path)
+    settings["PYTHONPATH"] += f"{os.pathsep}{tmp_path}"
+    command = [sys.executable, worker.__file__, "cpu", "net"]
+    done = subprocess.run(command, env=settings, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert done.stderr == "['irismask_region']\n"
+
+
 def test_the_pycaffe_side_compiles_under_python_2():
-    python2, environment = shutil.which("python2.7"), {**os.environ, "PYENV_VERSION": "2.7"}
-    if not python2 or subprocess.run([python2, "-V"], env=environment, capture_output=True).returncode:
+    python2, settings = shutil.which("python2.7"), {**os.environ, "PYENV_VERSION": "2.7"}
+    if not python2 or subprocess.run([python2, "-V"], env=settings, capture_output=True).returncode:
         pytest.skip("no Python 2.7")
     script = "import sys; compile(open(sys.argv[1]).read(), 'worker', 'exec')"
-    assert subprocess.run([python2, "-c", script, worker.__file__], env=environment).returncode == 0
+    assert subprocess.run([python2, "-c", script, worker.__file__], env=settings).returncode == 0

@@ -150,7 +150,8 @@ def serve(mode, kind, *paths):
     # type: (str, str, str) -> None
     requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever Caffe prints must not land among the replies
-    del sys.path[0]  # this folder's modules must not shadow Caffe's imports
+    if not getattr(sys.flags, "safe_path", False):  # under PYTHONSAFEPATH, the first entry is PYTHONPATH's
+        del sys.path[0]  # this folder's modules must not shadow Caffe's imports
 
     import caffe
 
