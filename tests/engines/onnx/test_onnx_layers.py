@@ -114,7 +114,7 @@ def test_large_weights_are_lent_and_give_the_same_answer(tmp_path, caffe, onnx_e
     deploy = write_net(tmp_path, INPUTS + wide + one("Scale", "bias_term: true", "a", "y"))
     weights, inputs = random_weights(deploy), random_inputs(deploy, np.random.default_rng(0).random)
     kept = weights["a"][0].copy()
-    assert translate(deploy, weights).model_and_large_weights()[1]
+    assert translate(deploy, weights).large_weights()
     assert_close(predictions(onnx_engine, deploy, weights, [inputs]), predictions(caffe, deploy, weights, [inputs]))
     assert (weights["a"][0] == kept).all()
 

@@ -36,8 +36,8 @@ class OnnxNet(Net):
     passes_may_overlap = True
 
     def __init__(self, graph: OnnxGraph) -> None:
-        model, self._large_weights = graph.model_and_large_weights()
-        self._session: runtime.Session | None = runtime.Session(model.SerializeToString())
+        self._large_weights = graph.large_weights()
+        self._session: runtime.Session | None = runtime.Session(graph.model(self._large_weights).SerializeToString())
         # Caffe's inputs hold zeros until they are set.
         self._inputs = {x.name: np.zeros(x.shape, np.float32) for x in graph.inputs}
 

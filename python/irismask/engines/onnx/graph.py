@@ -1,6 +1,6 @@
 """An ONNX graph, written a node at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -65,25 +65,18 @@ class OnnxGraph:
         self._nodes.append(_node(operator, inputs, [output.name for output in outputs], attributes))
         return outputs
 
-    def model(self) -> proto.ModelProto:
-        """The graph with all its weights."""
-        return self._model_without({})
+    def large_weights(self) -> dict[str, NDArray[Any]]:
+        """ONNX Runtime reads an input where it lies, but copies and reorders a weight several times as it starts."""
+        return {name: array for name, array in self._constants.items() if array.nbytes > _LARGEST_COPIED_BYTES}
 
-    def model_and_large_weights(self) -> tuple[proto.ModelProto, dict[str, NDArray[Any]]]:
-        """The graph with its large weights as further inputs, and those weights.
-
-        ONNX Runtime reads an input where it lies, but copies and reorders a weight several times as it starts.
-        """
-        large = {name: array for name, array in self._constants.items() if array.nbytes > _LARGEST_COPIED_BYTES}
-        return self._model_without(large), large
-
-    def _model_without(self, left_out: dict[str, NDArray[Any]]) -> proto.ModelProto:
-        inputs = map(_declared, [*self.inputs, *(Tensor(name, array.shape) for name, array in left_out.items())])
+    def model(self, as_inputs: Collection[str] = ()) -> proto.ModelProto:
+        """The weights named in `as_inputs` are left out, and become further inputs."""
+        inputs = map(_declared, [*self.inputs, *(Tensor(name, self._constants[name].shape) for name in as_inputs)])
         graph = proto.GraphProto(name=self.name, node=self._nodes, input=inputs, output=map(_declared, self.outputs))
         opset = proto.OperatorSetIdProto(version=OPSET)
         model = proto.ModelProto(ir_version=_IR_VERSION, opset_import=[opset], graph=graph)
         for name, array in self._constants.items():
-            if name not in left_out:
+            if name not in as_inputs:
                 kind = FLOAT if array.dtype.kind == "f" else INT64
                 model.graph.initializer.add(name=name, dims=array.shape, data_type=kind, raw_data=array.tobytes())
         return model

@@ -47,16 +47,12 @@ class Graph:
     def weights(self) -> Weights:
         return {name: [blob.detach().cpu().numpy().copy() for blob in blobs] for name, blobs in self.blobs.items()}
 
-    def load(self, weights: Weights) -> None:
-        self._load(weights, self.blobs)
-
-    def load_some(self, weights: Weights) -> None:
-        """Set the layers that the weights name, as `caffe train -weights` does."""
-        both = {name: blobs for name, blobs in self.blobs.items() if name in weights}
-        self._load({name: weights[name] for name in both}, both)
-
-    @staticmethod
-    def _load(weights: Weights, layers: dict[str, list[Tensor]]) -> None:
+    def load(self, weights: Weights, *, partly: bool = False) -> None:
+        """`partly` passes over the layers that either side lacks, as `caffe train -weights` does."""
+        layers = self.blobs
+        if partly:
+            layers = {name: blobs for name, blobs in layers.items() if name in weights}
+            weights = {name: weights[name] for name in layers}
         check_weights(weights, {name: [blob.shape for blob in blobs] for name, blobs in layers.items()})
         for name, blobs in layers.items():
             for blob, array in zip(blobs, weights[name], strict=True):

@@ -45,7 +45,7 @@ def train(job: TrainingJob, solver: Solver, adversary: Solver | None, device: to
 def _restore(job: TrainingJob, solver: Solver, adversary: Solver | None) -> int:
     if job.resume_from is None:
         if job.first_weights:
-            solver.graph.load_some(read_weights(job.folder / job.first_weights))
+            solver.graph.load(read_weights(job.folder / job.first_weights), partly=True)
         return 0
     start = restore_snapshot(job.folder, job.resume_from, solver)
     if adversary:

@@ -9,7 +9,7 @@ from torch.nn import functional
 from irismask.engines import shapes
 from irismask.engines.base import Shape
 from irismask.engines.checks import require
-from irismask.engines.torch.layers.operation import Operation, Setup
+from irismask.engines.torch.layers.operation import Forward, Operation, Setup
 
 
 def eltwise(setup: Setup) -> Operation:
@@ -28,9 +28,8 @@ def eltwise(setup: Setup) -> Operation:
         # In a tie Caffe gives the gradient to the second bottom, and after that to the earlier one.
         return reduce(lambda best, x: torch.where(x > best, x, best), (first, *others), second)
 
-    if settings.operation == settings.MAX:
-        return Operation(largest, setup.bottoms[:1])
-    return Operation(total if settings.operation == settings.SUM else product, setup.bottoms[:1])
+    runs: dict[int, Forward] = {settings.SUM: total, settings.PROD: product, settings.MAX: largest}
+    return Operation(runs[settings.operation], setup.bottoms[:1])
 
 
 def power(setup: Setup) -> Operation:

@@ -1,6 +1,7 @@
 """BatchNorm and Scale as one node, joined with their readers where that spares writing the normalised map."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -9,7 +10,7 @@ from irismask.engines.torch.graph import Graph, Node
 from irismask.engines.torch.kernels.moments import moments
 from irismask.engines.torch.layers.convolution import Convolution
 from irismask.engines.torch.layers.normalisation import BatchNorm, Scale
-from irismask.engines.torch.rewrites.unpooling import IntegerHalving
+from irismask.engines.torch.rewrites.unpooling import integer_halving
 
 
 def fuse_batch_norms(graph: Graph, *, with_readers: bool) -> None:
@@ -50,45 +51,33 @@ def _join_readers(graph: Graph, node: Node, norm: _ScaledNorm) -> None:
     if reader is None:
         return
     if isinstance(reader.run, Convolution) and reader.run.is_pointwise:
-        graph.fuse([node, reader], "BatchNormConvolution", _NormThenPointwise(norm, reader.run))
+        graph.fuse([node, reader], "BatchNormConvolution", partial(_norm_then_pointwise, norm, reader.run))
     elif reader.layer.type == "ReLU" and reader.layer.relu_param.negative_slope == 0:
         pooling = graph.sole_reader(reader)
-        if pooling and isinstance(pooling.run, IntegerHalving):
-            graph.fuse([node, reader, pooling], "BatchNormReLUPooling", _NormThenReluPooling(norm, pooling.run))
+        if pooling and pooling.run == integer_halving:
+            graph.fuse([node, reader, pooling], "BatchNormReLUPooling", partial(_norm_then_relu_pooling, norm))
 
 
-@dataclass(frozen=True)
-class _NormThenPointwise:
+def _norm_then_pointwise(norm: _ScaledNorm, convolution: Convolution, x: Tensor) -> Tensor:
     """The normalisation goes into the 1×1 convolution's weights, afresh for each image."""
-
-    norm: _ScaledNorm
-    convolution: Convolution
-
-    def __call__(self, x: Tensor) -> Tensor:
-        mean, slope = self.norm.mean_and_slope(x)
-        weight, bias = self.convolution.weight.flatten(1), self.convolution.bias
-        offset = weight @ (self.norm.shift - mean * slope) + (0 if bias is None else bias)
-        return torch.nn.functional.linear(x.permute(0, 2, 3, 1), weight * slope, offset).permute(0, 3, 1, 2)
+    mean, slope = norm.mean_and_slope(x)
+    weight, bias = convolution.weight.flatten(1), convolution.bias
+    offset = weight @ (norm.shift - mean * slope) + (0 if bias is None else bias)
+    return torch.nn.functional.linear(x.permute(0, 2, 3, 1), weight * slope, offset).permute(0, 3, 1, 2)
 
 
-@dataclass(frozen=True)
-class _NormThenReluPooling:
+def _norm_then_relu_pooling(norm: _ScaledNorm, x: Tensor) -> tuple[Tensor, Tensor]:
     """Normalising and ReLU keep each window's order, so pooling can come first and leave them a quarter of the map."""
-
-    norm: _ScaledNorm
-    pool: IntegerHalving
-
-    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        factor = self.norm.factor.detach()[:, None, None]
-        if not factor.all():
-            return self.pool(self.norm(x).relu())
-        mean, slope = (part[:, None, None] for part in self.norm.mean_and_slope(x))
-        if (factor < 0).any():
-            sign = factor.sign()
-            x, mean, slope = x * sign, mean * sign, slope * sign
-        winners, indices = self.pool(x)
-        values = ((winners - mean) * slope).add_(self.norm.shift[:, None, None]).relu_()
-        # Where ReLU would have made a whole window 0, its first element wins.
-        height, width = x.shape[2:]
-        firsts = torch.arange(0, height * width, 2 * width)[:, None] + torch.arange(0, width, 2)
-        return values, torch.where(values > 0, indices, firsts)
+    factor = norm.factor.detach()[:, None, None]
+    if not factor.all():
+        return integer_halving(norm(x).relu())
+    mean, slope = (part[:, None, None] for part in norm.mean_and_slope(x))
+    if (factor < 0).any():
+        sign = factor.sign()
+        x, mean, slope = x * sign, mean * sign, slope * sign
+    winners, indices = integer_halving(x)
+    values = ((winners - mean) * slope).add_(norm.shift[:, None, None]).relu_()
+    # Where ReLU would have made a whole window 0, its first element wins.
+    height, width = x.shape[2:]
+    firsts = torch.arange(0, height * width, 2 * width)[:, None] + torch.arange(0, width, 2)
+    return values, torch.where(values > 0, indices, firsts)

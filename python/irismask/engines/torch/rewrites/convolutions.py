@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import torch
@@ -76,24 +75,16 @@ def _fold_grey(graph: Graph, node: Node, convolution: Convolution, in_colour: _M
         and before.run.size // 2 >= _COLOURS - 1
         and graph.sole_reader(before) is node
     ):
-        graph.fuse([before, node], "GreyConvolution", _GreyConvolution(before.run, convolution, in_colour))
+        graph.fuse([before, node], "GreyConvolution", partial(_convolve_grey, before.run, convolution, in_colour))
     else:
-        graph.fuse([node], "GreyConvolution", _GreyConvolution(None, convolution, in_colour))
+        graph.fuse([node], "GreyConvolution", partial(_convolve_grey, None, convolution, in_colour))
 
 
-@dataclass(frozen=True)
-class _GreyConvolution:
+def _convolve_grey(lrn: LocalResponseNorm | None, of: Convolution, in_colour: _Map, x: Tensor) -> Tensor:
     """Three equal channels are one channel under the sum of their kernels. Each image is looked at."""
-
-    lrn: LocalResponseNorm | None
-    convolution: Convolution
-    in_colour: _Map
-
-    def __call__(self, x: Tensor) -> Tensor:
-        grey = x[:, :1]
-        if x.requires_grad or not torch.equal(x, grey.expand_as(x)):
-            return self.in_colour(self.lrn(x) if self.lrn else x)
-        if self.lrn:
-            grey = self.lrn.divide(grey, _COLOURS * grey.square())
-        of = self.convolution
-        return single_channel.convolve(grey, of.weight.sum(1, keepdim=True), of.bias, of.pad[0])
+    grey = x[:, :1]
+    if x.requires_grad or not torch.equal(x, grey.expand_as(x)):
+        return in_colour(lrn(x) if lrn else x)
+    if lrn:
+        grey = lrn.divide(grey, _COLOURS * grey.square())
+    return single_channel.convolve(grey, of.weight.sum(1, keepdim=True), of.bias, of.pad[0])

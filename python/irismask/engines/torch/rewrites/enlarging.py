@@ -3,7 +3,6 @@
 from torch import Tensor
 from torch.nn import functional
 
-from irismask.engines.base import Shape
 from irismask.engines.torch.graph import Graph, Node, Value
 from irismask.engines.torch.rewrites.matching import MismatchError, expect, made_by
 
@@ -35,12 +34,8 @@ def before_enlarging(graph: Graph, value: Value) -> Value:
     source = axis.inputs[0]
     expect(len(source.shape) == 4 and not any(crop.layer.crop_param.offset) and value.shape[:2] == source.shape[:2])
     batch, channels, height, width = source.shape
-    expect(
-        [node.outputs[0].shape for node in (axis, columns, rows, planes)]
-        == [(batch, channels, *sides) for sides in _enlarging_sides(height, width)]
-    )
+    expect(axis.outputs[0].shape == (batch, channels, height, width, 1))
+    expect(columns.outputs[0].shape == (batch, channels, height, width, 2))
+    expect(rows.outputs[0].shape == (batch, channels, height, 2 * width, 2))
+    expect(planes.outputs[0].shape == (batch, channels, 2 * height, 2 * width))
     return source
-
-
-def _enlarging_sides(height: int, width: int) -> list[Shape]:
-    return [(height, width, 1), (height, width, 2), (height, 2 * width, 2), (2 * height, 2 * width)]

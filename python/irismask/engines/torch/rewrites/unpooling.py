@@ -1,7 +1,7 @@
 """SegNet's unpooling, which a prototxt spells out in stock layers, as one scatter."""
 
 import math
-from dataclasses import dataclass
+from functools import partial
 
 from torch import Tensor
 
@@ -12,28 +12,17 @@ from irismask.engines.torch.layers.pooling import MaxPooling
 from irismask.engines.torch.rewrites.enlarging import before_enlarging
 from irismask.engines.torch.rewrites.matching import MismatchError, expect, made_by
 
-HALVING = MaxPooling(kernel=2, stride=2, pad=0)
+_HALVING = MaxPooling(kernel=2, stride=2, pad=0)
 _NUMBERING = MaxPooling(kernel=1, stride=1, pad=0)
+integer_halving = _HALVING.with_integer_indices
 
 
-@dataclass(frozen=True)
-class IntegerHalving:
-    """A 2×2 pooling whose indices stay integers."""
-
-    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        return HALVING.with_integer_indices(x)
-
-
-@dataclass(frozen=True)
-class _Unpooling:
-    size: Shape
-
-    def __call__(self, values: Tensor, indices: Tensor) -> Tensor:
-        # Not `max_unpool2d`, whose gradient leaves channels-last order and is several times slower for it.
-        batch, channels = values.shape[:2]
-        values, indices = (x.permute(0, 2, 3, 1).flatten(1, 2) for x in (values, indices))
-        pixels = values.new_zeros(batch, math.prod(self.size), channels).scatter_(1, indices, values)
-        return pixels.view(batch, *self.size, channels).permute(0, 3, 1, 2)
+def _unpool(size: Shape, values: Tensor, indices: Tensor) -> Tensor:
+    # Not `max_unpool2d`, whose gradient leaves channels-last order and is several times slower for it.
+    batch, channels = values.shape[:2]
+    values, indices = (x.permute(0, 2, 3, 1).flatten(1, 2) for x in (values, indices))
+    pixels = values.new_zeros(batch, math.prod(size), channels).scatter_(1, indices, values)
+    return pixels.view(batch, *size, channels).permute(0, 3, 1, 2)
 
 
 def fuse_unpooling(graph: Graph) -> None:
@@ -43,15 +32,15 @@ def fuse_unpooling(graph: Graph) -> None:
             values, pooling = _match(graph, node)
         except MismatchError:
             continue
-        run = _Unpooling(node.outputs[0].shape[2:])
+        run = partial(_unpool, node.outputs[0].shape[2:])
         inputs = [values, _integer_indices(graph, pooling)]
         graph.nodes[graph.nodes.index(node)] = Node.derived("Unpooling", node.layer.name, run, inputs, node.outputs)
 
 
 def _integer_indices(graph: Graph, pooling: Node) -> Value:
-    if pooling.run == HALVING:
+    if pooling.run == _HALVING:
         floats = pooling.outputs[1]
-        pooling.run, pooling.outputs[1] = IntegerHalving(), Value(floats.name, floats.shape)
+        pooling.run, pooling.outputs[1] = integer_halving, Value(floats.name, floats.shape)
         cast = Node.derived("Float", pooling.layer.name, Tensor.float, pooling.outputs[1:], [floats])
         graph.nodes.insert(graph.nodes.index(pooling) + 1, cast)
     return pooling.outputs[1]
@@ -70,7 +59,7 @@ def _match(graph: Graph, product: Node) -> tuple[Value, Node]:
     expect(distance.layer.relu_param.negative_slope == -1 and list(difference.layer.eltwise_param.coeff) == [1, -1])
     indices = before_enlarging(graph, difference.inputs[0])
     pooling, numbering = _indices_of(graph, indices), _indices_of(graph, difference.inputs[1])
-    expect(pooling.run in (HALVING, IntegerHalving()) and numbering.run == _NUMBERING)
+    expect(pooling.run in (_HALVING, integer_halving) and numbering.run == _NUMBERING)
     expect(values.shape == indices.shape and pooling.inputs[0].shape == product.outputs[0].shape)
     return values, pooling
 
