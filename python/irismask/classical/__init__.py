@@ -9,7 +9,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from irismask.errors import UsageError
@@ -38,16 +37,14 @@ def _outlined(title: str, program: str, *, needs_colour: bool = False) -> Method
     return Method(title, origin, needs_colour)
 
 
-METHODS: Mapping[str, Method] = MappingProxyType(
-    {
-        "osiris": _described("Osiris", "OSIRIS 4.1"),
-        "caht": _described("Caht", "USIT's Caht"),
-        "wahet": _described("Wahet", "USIT's Wahet"),
-        "ifpp": _described("Ifpp", "USIT's Ifpp"),
-        "irisseg": _outlined("IRISSEG", "IrisSeg"),
-        "haindl": _outlined("Haindl-Krupicka", "Haindl and Krupicka's method", needs_colour=True),
-    }
-)
+METHODS: Mapping[str, Method] = {
+    "osiris": _described("Osiris", "OSIRIS 4.1"),
+    "caht": _described("Caht", "USIT's Caht"),
+    "wahet": _described("Wahet", "USIT's Wahet"),
+    "ifpp": _described("Ifpp", "USIT's Ifpp"),
+    "irisseg": _outlined("IRISSEG", "IrisSeg"),
+    "haindl": _outlined("Haindl-Krupicka", "Haindl and Krupicka's method", needs_colour=True),
+}
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ import cv2
 import numpy as np
 
 from irismask.classical.frame import Iris
-from irismask.classical.regions import Mask, Pixels, interior
+from irismask.classical.regions import Mask, Pixels
 from irismask.geometry.fitting import fit_circle
 from irismask.geometry.polar import sample_polar
 from irismask.geometry.shapes import Circle, Points, full_turn
+
+_FRACTION_BITS = 4
 
 
 class Contour(NamedTuple):
@@ -32,7 +34,10 @@ class Contour(NamedTuple):
 
     def interior(self, shape: tuple[int, ...]) -> Mask:
         # Filling takes in the pixels under the outline, which adds half a pixel all round.
-        return interior(shape, self._replace(radii=self.radii - 0.5).points)
+        outline = self._replace(radii=self.radii - 0.5).points
+        canvas = np.zeros(shape[:2], np.uint8)
+        cv2.fillPoly(canvas, [np.rint(outline * 2**_FRACTION_BITS).astype(np.int32)], (1,), shift=_FRACTION_BITS)
+        return canvas.view(np.bool_)
 
 
 class Rays(NamedTuple):

@@ -8,9 +8,9 @@ from irismask.classical.regions import Mask, Pixels, dilate, keep_parts
 _MOST_INPAINTED = 6000
 
 
-def bright_spots(grey: Pixels, *, above_mean: int = 60, window: int = 23, areas: tuple[int, int] = (10, 1000)) -> Mask:
+def bright_spots(grey: Pixels) -> Mask:
     """Blobs that are much brighter than their neighbourhood."""
-    return blobs(cv2.subtract(grey, cv2.blur(grey, (window, window))) > above_mean, *areas)
+    return blobs(cv2.subtract(grey, cv2.blur(grey, (23, 23))) > 60, least_area=10, most_area=1000)
 
 
 def blobs(mask: Mask, least_area: int, most_area: int) -> Mask:

@@ -7,12 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.geometry.shapes import Circle, Lid, Points
+from irismask.geometry.shapes import Circle, Lid
 
 Pixels = NDArray[Any]  # numpy's and OpenCV's stubs lose track of the element type.
 Mask = NDArray[np.bool_]
-
-_FRACTION_BITS = 4
 
 
 class Parts(NamedTuple):
@@ -30,12 +28,6 @@ def disc(shape: tuple[int, ...], circle: Circle) -> Mask:
 
 def annulus(shape: tuple[int, ...], pupil: Circle, limbus: Circle) -> Mask:
     return disc(shape, limbus) & ~disc(shape, pupil)
-
-
-def interior(shape: tuple[int, ...], outline: Points) -> Mask:
-    canvas = np.zeros(shape[:2], np.uint8)
-    cv2.fillPoly(canvas, [np.rint(outline * 2**_FRACTION_BITS).astype(np.int32)], (1,), shift=_FRACTION_BITS)
-    return canvas.view(np.bool_)
 
 
 def below(shape: tuple[int, ...], lid: Lid) -> Mask:

@@ -5,8 +5,7 @@ Rich is imported only when there is something for it to draw, since that takes a
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing
 from datetime import timedelta
 from functools import cache
 from typing import TYPE_CHECKING
@@ -96,10 +95,5 @@ def _start_bar(label: str) -> "Progress":
     return bar
 
 
-@contextmanager
-def meter(label: str) -> Iterator[Meter]:
-    shown = Meter(label)
-    try:
-        yield shown
-    finally:
-        shown.close()
+def meter(label: str) -> AbstractContextManager[Meter]:
+    return closing(Meter(label))

@@ -70,7 +70,8 @@ def export(model: str, path: Path | None = None) -> Export:
     bundled = model in bundled_models()
     run, snapshot = find_run(model)
     path = path or (Path(f"{model}.onnx") if bundled else run.folder / RUN_FILE)
-    _refuse_to_replace_other_files(path)
+    if path.exists() and not (path.is_file() and _is_onnx_model(path)):
+        raise UsageError(f"{path} exists and is not an ONNX model, so it was left as it is. Name another file with -o.")
     checkpoint, deployment = run.checkpoint(snapshot), Deployment.of(run)
     content = _serialised(run, checkpoint, deployment)
     trained_by = None if bundled else run.engine
@@ -83,11 +84,6 @@ def export(model: str, path: Path | None = None) -> Export:
         )
     write_bytes(path, content)
     return Export(path, check, trained_by, bool(run.record.settings.detector))
-
-
-def _refuse_to_replace_other_files(path: Path) -> None:
-    if path.exists() and not (path.is_file() and _is_onnx_model(path)):
-        raise UsageError(f"{path} exists and is not an ONNX model, so it was left as it is. Name another file with -o.")
 
 
 def _is_onnx_model(path: Path) -> bool:

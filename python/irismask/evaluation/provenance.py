@@ -11,7 +11,7 @@ from irismask.data.datasets import Sample
 from irismask.data.images import content_digest
 from irismask.data.manifests import relative_name
 from irismask.data.splits import Split
-from irismask.evaluation.protocols import CROSS, OTHER, PER_DATASET, PROTOCOLS, Protocol
+from irismask.evaluation.protocols import CROSS, FIVE_FOLDS, HOLDOUT, OTHER, PER_DATASET, Protocol
 from irismask.evaluation.published import published_for
 from irismask.evaluation.summary import Conditions
 from irismask.files import digest
@@ -54,7 +54,7 @@ def conditions_of(segmenter: Segmenter, split: Split, root: Path, protocol: Prot
         )
     is_as_published = split.dataset.known and split.method not in ("file", "all")
     protocol = protocol or _usual_protocol(model, facts, split, is_as_published)
-    figures = published_for(facts.net, facts.dataset, protocol=protocol.name) if is_as_published else []
+    figures = published_for(facts.net, facts.dataset, protocol.name) if is_as_published else []
     return replace(
         facts,
         data_root=root.absolute(),
@@ -122,5 +122,6 @@ def _usual_protocol(model: Segmenter, facts: Conditions, split: Split, is_as_pub
         return OTHER if trained_on & tested_on or facts.was_seen else CROSS
     if split.method == "random_images":
         return PER_DATASET
-    figures = published_for(facts.net, facts.dataset, folds=bool(split.fold))
-    return PROTOCOLS[figures[0].protocol] if figures and is_as_published else OTHER
+    usual = [FIVE_FOLDS] if split.fold else [HOLDOUT, PER_DATASET]
+    published = [each for each in usual if published_for(facts.net, facts.dataset, each.name)]
+    return published[0] if published and is_as_published else OTHER

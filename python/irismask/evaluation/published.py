@@ -40,11 +40,6 @@ def published_figures() -> tuple[Figure, ...]:
         return tuple(map(figure, csv.DictReader(file)))
 
 
-def published_for(method: str, dataset: str, *, folds: bool = False, protocol: str | None = None) -> list[Figure]:
-    """A method's figures for a known set: under the protocol, or else of one split or the mean of five folds."""
-    protocols = (protocol,) if protocol else ("5fold",) if folds else ("holdout", "per_dataset")
-    return [
-        figure
-        for figure in published_figures()
-        if (figure.method, figure.dataset) == (method, dataset) and figure.protocol in protocols
-    ]
+def published_for(method: str, dataset: str, protocol: str) -> list[Figure]:
+    wanted = method, dataset, protocol
+    return [figure for figure in published_figures() if (figure.method, figure.dataset, figure.protocol) == wanted]

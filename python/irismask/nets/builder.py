@@ -76,36 +76,17 @@ class NetBuilder:
     ) -> Blob:
         """`bias` holds its rates, and None leaves it out. The default padding keeps the size at stride 1."""
         pad = kernel // 2 if pad is None else pad
-        self._convolution(name, "Convolution", x, channels, kernel, stride, pad, filler, bias)
+        settings = _kernels(channels, kernel, stride, pad, filler) | {"bias_term": None if bias else False}
+        rates = [WEIGHT_RATES, bias] if bias else [WEIGHT_RATES]
+        self.apply(name, "Convolution", x, param=rates, convolution_param=settings)
         return Blob(name, channels, *((side + 2 * pad - kernel) // stride + 1 for side in (x.height, x.width)))
 
     def deconv(
         self, name: str, x: Blob, *, channels: int, kernel: int, stride: int, pad: int = 0, filler: Fields
     ) -> Blob:
-        self._convolution(name, "Deconvolution", x, channels, kernel, stride, pad, filler, None)
+        settings = _kernels(channels, kernel, stride, pad, filler) | {"bias_term": False}
+        self.apply(name, "Deconvolution", x, param=[WEIGHT_RATES], convolution_param=settings)
         return Blob(name, channels, *((side - 1) * stride + kernel - 2 * pad for side in (x.height, x.width)))
-
-    def _convolution(
-        self,
-        name: str,
-        kind: str,
-        x: Blob,
-        channels: int,
-        kernel: int,
-        stride: int,
-        pad: int,
-        filler: Fields,
-        bias: Fields | None,
-    ) -> None:
-        settings = {
-            "num_output": channels,
-            "kernel_size": [kernel],
-            "pad": [pad],
-            "stride": [stride] * (stride > 1),
-            "weight_filler": filler,
-            "bias_term": None if bias else False,
-        }
-        self.apply(name, kind, x, param=[WEIGHT_RATES, bias] if bias else [WEIGHT_RATES], convolution_param=settings)
 
     def batch_norm(self, name: str, x: Blob, *, statistics: Fields, scale: Fields, rates: Sequence[Fields]) -> Blob:
         """Caffe splits batch normalisation into two layers."""
@@ -165,3 +146,8 @@ class NetBuilder:
 
 def mask_input(dropout_layer: str) -> str:
     return f"{dropout_layer}_mask"
+
+
+def _kernels(channels: int, kernel: int, stride: int, pad: int, filler: Fields) -> dict[str, Any]:
+    strides = [stride] if stride > 1 else []
+    return {"num_output": channels, "kernel_size": [kernel], "pad": [pad], "stride": strides, "weight_filler": filler}

@@ -28,6 +28,7 @@ class Check:
 
     dataset: Dataset
     contents: Contents
+    upstream: None = None
 
     @property
     def name(self) -> str:

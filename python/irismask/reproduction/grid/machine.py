@@ -1,11 +1,11 @@
 """Sharing this machine among a grid's jobs."""
 
 import os
-import subprocess
 from itertools import takewhile
 
 from irismask.cores import usable_cores
 from irismask.engines import installed_engines, load_trainer
+from irismask.engines.gpu import output_of
 from irismask.parallel import Processes
 from irismask.reproduction.grid.plan import Plan
 
@@ -16,11 +16,8 @@ def local_workers(plan: Plan, workers: int | None) -> Processes:
     """By default a worker for each GPU that the engine can use, or else for each core that memory allows."""
     gpus = visible_gpus() if plan.trainings else []
     # Loading an engine that is missing says how to install it, once and not for every job.
-    if (
-        plan.trainings
-        and (gpus or plan.engine not in installed_engines())
-        and not load_trainer(plan.engine).device.is_gpu
-    ):
+    is_missing = plan.trainings and plan.engine not in installed_engines()
+    if (gpus or is_missing) and not load_trainer(plan.engine).device.is_gpu:
         gpus = []
     cores = usable_cores()
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 0
@@ -31,8 +28,4 @@ def local_workers(plan: Plan, workers: int | None) -> Processes:
 def visible_gpus() -> list[str]:
     if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return list(takewhile(lambda name: name and not name.startswith("-"), map(str.strip, listed.split(","))))
-    try:
-        command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    except (OSError, subprocess.CalledProcessError):
-        return []
+    return output_of("nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader").split()

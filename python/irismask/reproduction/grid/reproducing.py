@@ -49,7 +49,8 @@ def reproduce(
             raise UsageError(f"{weights} is not a file. Give --weights a VGG-16 caffemodel, or `none`.")
         budget = replace(budget, weights=str(weights))
     plan = make_plan(data, budget, engine.lower(), methods=methods, datasets=datasets, protocols=protocols)
-    plan.library.require_outside(out)
+    for dataset in plan.library.found.values():
+        dataset.require_outside(out)
     listener.planned(plan, store := Store(out.absolute()))
     if not plan.scorings:
         raise (IrisMaskError if plan.library.unusable else UsageError)(

@@ -14,7 +14,7 @@ from irismask import runs
 from irismask.errors import IrisMaskError
 from irismask.files import write_bytes
 from irismask.parallel import ClusterFailed, WorkerDied, Workers
-from irismask.reproduction.grid.jobs import Check, Job, Store, Training
+from irismask.reproduction.grid.jobs import Job, Store, Training
 from irismask.reproduction.grid.plan import Plan
 from irismask.reproduction.grid.work import work
 
@@ -38,7 +38,7 @@ class GridOutcome:
 
 
 def is_on_gpu(job: Job) -> bool:
-    return isinstance(job, Training) or (not isinstance(job, Check) and job.upstream is not None)
+    return isinstance(job, Training) or job.upstream is not None
 
 
 def run_plan(
@@ -58,7 +58,7 @@ def run_plan(
                 outcome.skipped.append(job)
             elif unfinished.isdisjoint(needs) and workers.has_room(on_gpu=is_on_gpu(job)):
                 waiting.remove(job)
-                upstream = None if isinstance(job, Check) or not job.upstream else store.place_of(job.upstream)
+                upstream = store.place_of(job.upstream) if job.upstream else None
                 running[workers.submit(partial(work, job, store.place_of(job), upstream), on_gpu=is_on_gpu(job))] = job
         _free_disk(plan, store, unfinished, lost)
         if not running:

@@ -83,10 +83,6 @@ class Library:
                 library.unusable[name] = str(error)
         return library
 
-    def require_outside(self, out: Path) -> None:
-        for dataset in self.found.values():
-            dataset.require_outside(out)
-
     def sets_of(self, protocol: Protocol) -> list[Dataset]:
         """The user's own sets join every protocol that divides a set by itself."""
         takes_own = protocol.split_method != "file"

@@ -1,6 +1,6 @@
 """What every figure must carry: its split, frame, iterations, ground truth and departures."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from irismask.reproduction.report.results import SEEN, Reported
 
@@ -8,7 +8,7 @@ COLUMNS = ("Split", "Frame", "Iterations")
 
 
 def conditions_of(results: Sequence[Reported]) -> list[str]:
-    return [_either(map(describe, results)) for describe in (split_of, _frame, _iterations)]
+    return [" / ".join(dict.fromkeys(map(describe, results))) for describe in (_split, _frame, _iterations)]
 
 
 def notes_of(results: Sequence[Reported]) -> Iterator[str]:
@@ -40,11 +40,7 @@ def fold_of(result: Reported) -> str:
     return f"fold {result.summary.fold}" if result.summary.fold else ""
 
 
-def _either(values: Iterable[str]) -> str:
-    return " / ".join(dict.fromkeys(values))
-
-
-def split_of(result: Reported) -> str:
+def _split(result: Reported) -> str:
     if result.summary.all_images:
         return "all images"
     if result.summary.own_masks and not result.summary.by_subject:

@@ -71,7 +71,7 @@ class TableRow:
 
 
 def published(protocol: str, method: str, dataset: str) -> Published:
-    return {figure.metric: (figure.mean, figure.std) for figure in published_for(method, dataset, protocol=protocol)}
+    return {figure.metric: (figure.mean, figure.std) for figure in published_for(method, dataset, protocol)}
 
 
 def papers_sets(protocol: Protocol) -> list[str]:

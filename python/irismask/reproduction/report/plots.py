@@ -47,7 +47,7 @@ def plot_style() -> Iterator[None]:
 
 
 def box_plots(title: str, results: Sequence[Reported]) -> Plot:
-    figure = _figure_with_rows([each.label for each in results], panels=2)
+    figure = _figure_with_rows([each.label for each in results])
     rows = np.arange(len(results))
     colours = list(map(_colour_of, results))
     for axes, metric, name in zip(figure.axes, ("f1", "nice1"), ("F1", "nice1 (E)"), strict=True):
@@ -71,7 +71,7 @@ def _colour_of(result: Reported) -> str:
 
 
 def fold_plot(dataset: str, entries: Sequence[TableRow]) -> Plot:
-    figure = _figure_with_rows([entry.label for entry in entries], panels=2)
+    figure = _figure_with_rows([entry.label for entry in entries])
     for axes, metric, name in zip(figure.axes, ("f1", "nice1"), ("F1", "nice1"), strict=True):
         for row, entry in enumerate(entries):
             for member in entry.members:
@@ -136,16 +136,15 @@ def _shortened(label: str) -> str:
     return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL // 2]}…{text[-_LONGEST_LABEL // 2 + 1 :]}"
 
 
-def _figure_with_rows(labels: Sequence[str], panels: int) -> Figure:
+def _figure_with_rows(labels: Sequence[str]) -> Figure:
     """Margins are reckoned from the labels' lengths, since matplotlib's own layout draws everything twice."""
     labels = list(map(_shortened, labels))
     width, height = 11, 0.6 + 0.28 * len(labels)
     figure = Figure(figsize=(width, height))
     left = max(2.4, 0.3 + 0.066 * max(map(len, labels)))
     figure.subplots_adjust(left / width, 0.5 / height, 0.985, 1 - 0.08 / height, wspace=0.08)
-    for number in range(panels):
-        axes = figure.add_subplot(1, panels, number + 1)
-        axes.set_yticks(range(len(labels)) if number == 0 else [], labels if number == 0 else [])
+    for axes, shown in zip(figure.subplots(1, 2), (labels, []), strict=True):
+        axes.set_yticks(range(len(shown)), shown)
         axes.set_ylim(len(labels) - 0.5, -0.5)
         axes.xaxis.set_major_locator(MaxNLocator(6))
         axes.grid(axis="x")
