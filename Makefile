@@ -96,7 +96,7 @@ bench: setup $(VENV)/.torch ## Time the engines, the models and the commands: SI
 	$(BIN)/python tools/bench.py $(call option,size,SIZE) $(value ARGS)
 
 lite: $(VENV)/.torch ## Train the bundled lite and lashes again, and bundle them: DATA=
-	@$(IRISMASK) train lite casiai3+iitd1+oz+oz_rendered --engine torch --mixed-precision --out runs/lite $(call option,data,DATA)
+	@$(IRISMASK) train lite casiai3+iitd1+oz+oz_rendered+openeds+meye+portrait_eyes --engine torch --out runs/lite $(call option,data,DATA)
 	$(BIN)/python tools/bundle.py runs/lite
 	@$(IRISMASK) train lashes casia4i+iitd+oz --engine torch --out runs/lashes $(call option,data,DATA)
 	$(BIN)/python tools/bundle.py runs/lashes

@@ -16,6 +16,7 @@ LAYERS = [
     "recognition",
     "geometry",
     "caffeio",
+    "maps",
     "metrics",
     "parallel",
     "files",

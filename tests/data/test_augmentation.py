@@ -1,15 +1,19 @@
 """Augmentation moves the label with the image, and a batch depends only on the seed and its number."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from irismask.data.augmentation import AUGMENTATIONS, views
-from irismask.data.augmentation.scenes import Scene, with_closed_lids
+from irismask.data.augmentation import AUGMENTATIONS, appearance, blinks, views
+from irismask.data.augmentation.scenes import Scene
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size
 from irismask.data.images import write_png
+from irismask.data.labels.deriving import from_iris
 from irismask.data.rendered import render_eye
+from irismask.maps import Map
 from irismask.metrics import Confusion
 
 SIZE = Size(96, 64)
@@ -33,7 +37,7 @@ def rings(tmp_path_factory):
 def test_a_batch_depends_on_its_number_and_the_seed_alone(name, rings):
     first, again, other = (AUGMENTATIONS[name](rings, SIZE, 3, seed) for seed in (0, 0, 1))
     batches = [first(number) for number in range(3)]
-    assert (batches[2].shape[:2], batches[2].dtype) == ((3, 4), np.uint8)
+    assert (batches[2].shape[:2], batches[2].dtype) == ((3, 6 if name == "cameras" else 4), np.uint8)
     np.testing.assert_array_equal(again(2), batches[2])
     assert not np.array_equal(other(2), batches[2])
     assert not np.array_equal(batches[1], batches[2])
@@ -64,21 +68,50 @@ def test_the_detectors_input_changes_size_every_640_images(rings):
     assert set(sides) <= set(range(320, 609, 32))
 
 
+def painted_eye():
+    """Its picture is its iris mask, with a pupil a little brighter than the rest."""
+    mask = render_eye(5).mask
+    labels = from_iris(mask)
+    return Scene.of(mask * np.uint8(255) + labels.region(Map.VISIBLE_PUPIL) * np.uint8(40), labels, with_lid=True)
+
+
+def agreement(view):
+    picture = (view.image > 127) & (view.inside > 0)
+    labelled = cv2.resize(view.framed_labels().targets[..., Map.IRIS], Size.of(picture)) > 127
+    return Confusion.between(picture, labelled).scores()["f1"]
+
+
 def test_a_view_puts_the_iris_where_it_says_from_tiny_to_filling():
     disc, rng = cv2.circle(np.zeros((300, 400), np.uint8), (150, 170), 50, 255, -1), np.random.default_rng(0)
-    scene = Scene.of(disc, disc > 0)
+    scene = Scene.of(disc, from_iris(disc > 0))
     seen = [views.anywhere(rng, scene, Size(192, 160)) for _ in range(150)]
-    whole = [view for view in seen if not (view.mask[[0, -1]].any() or view.mask[:, [0, -1]].any())]
+    whole = [view for view in seen if not (view.image[[0, -1]].any() or view.image[:, [0, -1]].any())]
     for view in whole:
-        moments = cv2.moments(view.mask)
-        assert (moments["m10"] / moments["m00"] + 0.5, moments["m01"] / moments["m00"] + 0.5) == pytest.approx(
-            view.centre, abs=0.15
-        )
+        for plane, cell, slack in ((view.image, 1, 0.15), (view.labels.targets[..., Map.IRIS].copy(), 2, 0.3)):
+            moments = cv2.moments(plane)
+            centre = [cell * (moments[axis] / moments["m00"] + 0.5) for axis in ("m10", "m01")]
+            assert centre == pytest.approx(view.centre, abs=slack)
     shares = [view.diameter / 160 for view in seen]
     assert (len(whole) > 80, min(shares) < 0.1, max(shares) > 1) == (True, True, True)
 
 
+@pytest.mark.parametrize("change", ["blink", "dilation", "pair", "cut"])
+def test_the_labels_follow_what_is_done_to_the_picture(change):
+    scene, rng, changed = painted_eye(), np.random.default_rng(0), []
+    for _ in range(12):
+        before = views.whole(rng, scene, Size(192, 160))
+        view = {
+            "blink": lambda _: views.whole(rng, blinks.with_lowered_lid(rng, scene), Size(192, 160)),
+            "dilation": lambda view: appearance.dilate(rng, view),
+            "pair": lambda view: views.paired(replace(view, diameter=50)),
+            "cut": lambda view: views.cut_frame(rng, view),
+        }[change](before)
+        assert agreement(view) > 0.88
+        areas = [each.framed_labels().region(Map.IRIS).sum() for each in (view, before)]
+        changed.append(abs(areas[0] / areas[1] - 1) > 0.2)
+    assert any(changed)
+
+
 def test_closing_the_lids_leaves_nothing_of_the_iris():
-    mask = render_eye(1).mask
-    closed = with_closed_lids(np.random.default_rng(0), Scene.of(mask * np.uint8(255), mask))
-    assert (closed.mask.any(), closed.image.any()) == (False, False)
+    closed = blinks.with_closed_lids(np.random.default_rng(0), painted_eye())
+    assert (closed.labels.targets.any(), (closed.image > 127).any()) == (False, False)

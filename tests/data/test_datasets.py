@@ -25,6 +25,7 @@ NAMED_FILES = [
     ("nice1", "images/any.tiff", "masks/any.bmp", None),
     ("oz", "images/r0.jpg", "masks/r0.png", None),
     ("oz_rendered", "images/100.jpg", "masks/100.png", None),
+    ("openeds", "images/b_100.jpg", "masks/b_100.png", None),
 ]
 
 
@@ -33,7 +34,7 @@ def load(path, **options):
 
 
 def test_every_known_set_has_a_case():
-    assert {case[0] for case in NAMED_FILES} == set(KNOWN_SETS)
+    assert {case[0] for case in NAMED_FILES} == {name for name, known in KNOWN_SETS.items() if known.truth == "iris"}
 
 
 @pytest.mark.parametrize(("name", "image", "mask", "subject"), NAMED_FILES)

@@ -10,7 +10,7 @@ from irismask.inference.models import BUNDLED, bundled_models
 from irismask.metrics import Confusion
 from irismask.runs import WEIGHTS
 from irismask.runs.folder import Run
-from irismask.runs.seen import Exposure, subjects_of
+from irismask.runs.seen import seen_in_training
 
 UNSEEN = range(2_000_000, 2_000_040)
 
@@ -77,10 +77,10 @@ def test_lite_is_under_three_megabytes():
     [("bayesian_basic", "casia4i", 0.9), ("lite", "casiai3", 0.97), ("lite", "iitd1", 0.96), ("lite", "oz", 0.85)],
 )
 def test_a_bundled_model_segments_real_eyes_that_it_never_saw(shared_data, name, dataset, least):
-    tests = default_split(load_dataset(dataset, shared_data)).test
+    split = default_split(load_dataset(dataset, shared_data))
+    tests = split.test
     with irismask.load(name, samples=2) as segmenter:
-        exposure = Exposure(segmenter.run)
-        assert subjects_of(tests, dataset).isdisjoint(exposure.subjects())
-        assert not exposure.images_among(tests, dataset)
+        seen = seen_in_training(segmenter.run.record.data, split)
+        assert (seen.images, seen.subjects or 0) == (0, 0)
         pairs = (sample.read() for sample in tests[:: len(tests) // 8])
         assert np.mean([f1(segmenter(image), truth) for image, truth in pairs]) > least

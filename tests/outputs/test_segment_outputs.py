@@ -44,6 +44,8 @@ def test_the_default_is_masks_and_circles():
         "iris_pixels",
         "note",
         *CIRCLES,
+        *("eye", "confidence", "openness", "pupil_major", "pupil_minor", "pupil_angle"),
+        *("iris_major", "iris_minor", "iris_angle"),
         "source_path",
         "source_sha256",
     ]
@@ -52,7 +54,7 @@ def test_the_default_is_masks_and_circles():
 
 def test_options_add_what_each_image_allows():
     draw("in/a.png"), draw("in/blank.png", pupil=0, limbus=0), draw("in/solid.png", pupil=0)
-    assert "1 of 3: the mask has no pupil" in segment("in", *EVERYTHING).output
+    assert "1 of 3: no pupil was found" in segment("in", *EVERYTHING).output
     assert set(files()) == {
         *(f"{kind}/{name}.png" for kind in ("masks", "probability", "overlays") for name in ("a", "blank", "solid")),
         *(f"usit/a.{part}.txt" for part in ("inner", "outer", "upper", "lower")),

@@ -79,7 +79,7 @@ def test_a_result_is_lazy_and_keeps_its_own_image():
 
 
 def test_osiris_reads_the_export():
-    files = export(result_of(), "osiris")
+    files = export(result_of().largest_eye, "osiris")
     mask = Image.open(io.BytesIO(files["_mask.bmp"]))
     assert (mask.format, mask.mode) == ("BMP", "L")
     np.testing.assert_array_equal(mask, (RING & OPEN) * 255)
@@ -95,7 +95,7 @@ def test_osiris_reads_the_export():
 
 def test_usit_reads_the_export():
     points = {}
-    for ending, content in export(result_of(), "usit").items():
+    for ending, content in export(result_of().largest_eye, "usit").items():
         assert re.fullmatch(rb"(-?\d+ -?\d+\n){5,}", content)
         points[ending] = np.loadtxt(io.BytesIO(content))
     np.testing.assert_allclose(np.hypot(*(points[".inner.txt"] - (124, 120)).T), 32, atol=1)

@@ -31,6 +31,8 @@ def segment(
     pupil_radius: options.Radius = None,
     iris_radius: options.Radius = None,
     maps: Annotated[bool, typer.Option("--maps", help="Also write probability/ and uncertainty/.")] = False,
+    usable: Annotated[bool, typer.Option("--usable", help="Also write masks without lashes and reflections.")] = False,
+    classes: Annotated[bool, typer.Option("--classes", help="Also write pictures of all classes.")] = False,
     overlays: Annotated[bool, typer.Option("--overlays", help="Also draw the results on the images.")] = False,
     unrolled: Annotated[bool, typer.Option("--unrolled", help="Also write 512×64 textures and their masks.")] = False,
     quality: Annotated[bool, typer.Option("--quality", help="Add eight quality measures to results.csv.")] = False,
@@ -40,7 +42,7 @@ def segment(
     workers: Annotated[int | None, typer.Option(help="Processes. By default, up to one a core.")] = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Write an iris mask and its circles for each image. Exits with 1 if some files could not be read."""
+    """Write an iris mask for each image, and each eye's circles. Exits with 1 if some files could not be read."""
     from irismask.outputs.batch import SegmentedFile, segment_files
     from irismask.outputs.folder import RESULTS
 
@@ -64,6 +66,8 @@ def segment(
             pupil_radius=options.radius_range(pupil_radius),
             iris_radius=options.radius_range(iris_radius),
             maps=maps,
+            usable=usable,
+            classes=classes,
             overlays=overlays,
             unrolled=unrolled,
             quality=quality,

@@ -21,9 +21,10 @@ from irismask.errors import IrisMaskError, UsageError
 from irismask.files import write_bytes
 from irismask.inference.models import bundled_models, find_run
 from irismask.inference.montecarlo import dropout_masks
+from irismask.maps import Map
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs import DEPLOY_NET
-from irismask.runs.deploy import Deployment
+from irismask.runs.deploy import Deployment, trains_iris_only
 from irismask.runs.folder import Checkpoint, Run
 
 RUN_FILE = "model.onnx"
@@ -106,6 +107,8 @@ def _metadata(run: Run, iteration: int, deployment: Deployment, output: str) -> 
     meaning = "its last channel is the probability of iris. It spans the whole input, whatever its own size."
     if run.record.recipe.is_detector:
         meaning = "the detector's raw output, still to be decoded into boxes."
+    elif run.record.recipe.has_maps and not trains_iris_only(run.folder):
+        meaning += f" The channels are: {', '.join(which.name.lower() for which in Map)}."
     metadata = {
         "net": run.record.settings.net,
         "iteration": "unknown" if run.record.imported else str(iteration),

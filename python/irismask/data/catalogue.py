@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,12 @@ class KnownSet:
     partly_labelled: bool = False
     """The paper used a part of a larger download, so images without a mask are expected."""
     ignored_folder: str | None = None
+    truth: Literal["iris", "pupil", "outlines"] = "iris"
+    """What is labelled. A set without iris masks only helps to train `lite`, merged with one that has them."""
+    outlines: str | None = None
+    """The table of each image's whole pupil and limbus, in the set's folder or beside it."""
+    test_names: str | None = None
+    """Matches the names of the fixed test images, where no number tells them."""
     ground_truth: str = "the user's own copy, whose origin irismask does not know"
 
     def includes(self, path: PurePath) -> bool:
@@ -82,12 +89,18 @@ _IRISSEG_EP = (
     "irismask's own figures use masks restored from anti-aliased 224×224 copies"
 )
 _CASIA_TRUTH = f"{_IRISSEG_EP}, whose origin is inferred"
+_CASIA_CIRCLES = "casia4i_circles.csv"
 _IITD_TRUTH = f"{_IRISSEG_EP}, nine in ten of them exactly"
 
 KNOWN_SETS = {
     # Jalilian and Uhl
     "casia4i": KnownSet(
-        1307, _CASIA_INTERVAL, alias="casiai3", selects=lambda name: name["side"] in "Rr", ground_truth=_CASIA_TRUTH
+        1307,
+        _CASIA_INTERVAL,
+        alias="casiai3",
+        outlines=_CASIA_CIRCLES,
+        selects=lambda name: name["side"] in "Rr",
+        ground_truth=_CASIA_TRUTH,
     ),
     "iitd": KnownSet(
         1120,
@@ -102,7 +115,7 @@ KNOWN_SETS = {
     "casia5a": KnownSet(1880, partly_labelled=True),
     # Bezerra et al.
     "biosec": KnownSet(400, _BIOSEC, partly_labelled=True),
-    "casiai3": KnownSet(2639, _CASIA_INTERVAL, alias="casia4i", ground_truth=_CASIA_TRUTH),
+    "casiai3": KnownSet(2639, _CASIA_INTERVAL, alias="casia4i", outlines=_CASIA_CIRCLES, ground_truth=_CASIA_TRUTH),
     "casiat4": KnownSet(1000, _CASIA_THOUSAND, partly_labelled=True),
     "iitd1": KnownSet(2240, _IITD, alias="iitd", ignored_folder="normalized_images", ground_truth=_IITD_TRUTH),
     "nice1": KnownSet(945, iris_value=0),
@@ -111,6 +124,9 @@ KNOWN_SETS = {
     # In neither paper
     "oz": KnownSet(206, _OZ, iris_value=2, ground_truth="the iris class of its authors' labels (melihoz/EYEDATASET)"),
     "oz_rendered": KnownSet(445, iris_value=2, ground_truth="the iris class of rendered labels (melihoz/EYEDATASET)"),
+    "openeds": KnownSet(296, iris_value=2, test_names=r"b_1\d\d", ground_truth="the iris class of its authors' labels"),
+    "meye": KnownSet(1130, truth="pupil"),
+    "portrait_eyes": KnownSet(1200, truth="outlines", outlines="ellipses.csv"),
 }
 
 

@@ -19,11 +19,12 @@ from irismask.data.frames import Box, Size, cut_out
 from irismask.data.images import natural_key, read_image
 from irismask.data.manifests import Side, is_list, locate, read_rows, relative_name
 from irismask.data.masks import looks_inverted, read_mask
+from irismask.data.outlines import read_outlines
 from irismask.data.text import as_on_disk, read_lines
 from irismask.errors import IrisMaskError, UsageError
 from irismask.parallel import ordered_map
 
-TruthKind = Literal["mask", "circles", "box"]
+TruthKind = Literal["mask", "circles", "box", "pupil", "outlines"]
 
 MANIFEST_NAME = "manifest.csv"
 _LIST_NAMES = ("train.txt", "test.txt")
@@ -40,10 +41,28 @@ class Sample:
     """In a merged set, the set that it came from."""
     region: Box | None = None
     """The part that a detector chose, which is all that is read."""
+    is_pupil: bool = False
+    """The mask is of the visible pupil."""
 
     @property
     def truth_kind(self) -> TruthKind:
+        if self.is_pupil or self.mask.suffix == ".csv":
+            return "pupil" if self.is_pupil else "outlines"
         return "circles" if circles.is_circle_file(self.mask) else "box" if boxes.is_box_file(self.mask) else "mask"
+
+    @property
+    def shows_iris(self) -> bool:
+        """Whether what `read` gives is the iris's mask or box, and so can be scored against."""
+        return self.truth_kind not in ("pupil", "outlines")
+
+    @property
+    def outlines(self) -> Path | None:
+        """The table that may hold its whole pupil and limbus."""
+        if self.truth_kind == "outlines":
+            return self.mask
+        name = KNOWN_SETS[self.part].outlines if self.part in KNOWN_SETS else None
+        tables = (folder / name for folder in self.image.parents) if name else ()
+        return next((table for table in tables if table.is_file()), None)
 
     @property
     def has_box_only(self) -> bool:
@@ -58,11 +77,12 @@ class Sample:
     def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
         """The image and its mask, which are sure to be of one size."""
         image = read_image(self.image)
-        mask = (
-            boxes.read_box_mask(self.mask, Size.of(image), self.iris_value)
-            if self.has_box_only
-            else read_mask(self.mask, self.iris_value, Size.of(image))
-        )
+        if self.has_box_only:
+            mask = boxes.read_box_mask(self.mask, Size.of(image), self.iris_value)
+        elif self.truth_kind == "outlines":
+            mask = np.zeros(image.shape[:2], bool)
+        else:
+            mask = read_mask(self.mask, self.iris_value, Size.of(image))
         if Size.of(image) != Size.of(mask):
             raise IrisMaskError(
                 f"The mask {self.mask} is {Size.of(mask)}, but its image {self.image} is {Size.of(image)}. "
@@ -127,6 +147,8 @@ def load_dataset(
     root = manifest.parent if manifest else source
     if manifest:
         samples, sides = _read_manifest(manifest, known)
+    elif known and known.outlines and known.truth == "outlines":
+        samples, sides = _read_outlined(source / known.outlines), {}
     else:
         pairs = pair_folder(source, known)
         samples, sides = [Sample(source / image, source / truth, None) for image, truth in pairs.items()], {}
@@ -139,7 +161,8 @@ def load_dataset(
         iris_value = boxes.named_iris_class(root, examples["box"].parent)
     elif iris_value is None and known:
         iris_value = known.iris_value
-    samples = [replace(sample, iris_value=iris_value) for sample in samples]
+    is_pupil = known is not None and known.truth == "pupil"
+    samples = [replace(sample, iris_value=None if is_pupil else iris_value, is_pupil=is_pupil) for sample in samples]
     return Dataset(
         name=name,
         root=root,
@@ -187,7 +210,7 @@ def check_dataset(dataset: Dataset) -> None:
         if isinstance(outcome, str):
             problems.append(outcome)
         else:
-            with_iris += bool(outcome.any())
+            with_iris += bool(outcome.any()) and sample.shows_iris
             inverted += looks_inverted(outcome) and sample.truth_kind == "mask"
     if len(problems) > _PROBLEMS_SHOWN:
         problems[_PROBLEMS_SHOWN:] = [f"In all, {len(problems):,} of {len(dataset.samples):,} pairs cannot be used."]
@@ -249,6 +272,14 @@ def _read_manifest(manifest: Path, known: KnownSet | None) -> tuple[list[Sample]
             sides[sample.image] = row.side
     # Sorted, so that reordering the rows changes no run.
     return sorted(samples.values(), key=lambda sample: (natural_key(sample.image.as_posix()), sample.image)), sides
+
+
+def _read_outlined(table: Path) -> list[Sample]:
+    """The two eyes of a portrait are named as in 03611_left."""
+    if not table.is_file():
+        raise IrisMaskError(f"{table} is not there. It lists the set's images and their ellipses.")
+    rows = read_outlines(table)
+    return [Sample(table.parent / row.image, table, name.split("_")[0]) for name, row in rows.items()]
 
 
 def _with_subjects(samples: list[Sample], name: str, root: Path, pattern: str | None) -> tuple[Sample, ...]:

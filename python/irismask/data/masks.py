@@ -50,6 +50,12 @@ def read_mask(path: Path, iris_value: int | None = None, size: Size | None = Non
     return np.asarray(levels == iris_value)
 
 
+def read_classes(path: Path) -> NDArray[np.uint8] | None:
+    """A mask's class numbers. None if it has only two tones."""
+    levels = _read_levels(path)
+    return None if _has_two_tones(levels, _values_in(levels)) else levels
+
+
 def read_prediction(path: Path) -> NDArray[np.bool_]:
     """Read a predicted mask, or a probability map cut at one half. White is iris, however much of it there is."""
     levels = _read_levels(path)

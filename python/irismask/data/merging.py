@@ -22,6 +22,11 @@ def load_merged(text: str, data_dir: Path, *, iris_value: int | None, subject_pa
         load_dataset(term, data_dir, iris_value=iris_value, subject_pattern=subject_pattern)
         for term in _terms(text, data_dir)
     ]
+    if not any(part.samples[0].shows_iris for part in parts):
+        raise UsageError(
+            f"{text} has no iris masks, so nothing can be scored on it. To train lite on it, merge it with a set that "
+            f"has them, as in openeds+{text}."
+        )
     if len(parts) == 1:
         return parts[0]
     parts = _named_apart(parts)

@@ -1,4 +1,7 @@
-"""Packing samples into an LMDB, once. A record is 4×H×W: blue, green, red, and the label (1 = iris)."""
+"""Packing samples into an LMDB, once. A record is 4×H×W: blue, green, red, and the label (1 = iris).
+
+`lite`'s has the labels of all its maps in place of the last channel.
+"""
 
 import json
 import os
@@ -14,10 +17,13 @@ from numpy.typing import NDArray
 
 from irismask.caffeio.records import write_records
 from irismask.data.datasets import Sample
-from irismask.data.frames import Size, to_record
+from irismask.data.frames import Size, resize_image, resize_mask, to_record
 from irismask.data.images import content_digest
+from irismask.data.labels.labels import label_size, to_map_record
+from irismask.data.labels.reading import read_labels
 from irismask.errors import IrisMaskError
 from irismask.files import digest, write_json
+from irismask.maps import Map
 from irismask.parallel import ordered_map
 
 _FORMAT_VERSION = 1
@@ -36,6 +42,7 @@ class Pack:
     images_with_background: int
     colour: bool
     reused: bool
+    with_maps: bool = False
 
 
 def fingerprint(samples: Sequence[Sample], size: Size, seed: int) -> str:
@@ -53,10 +60,11 @@ def pack(
     seed: int,
     *,
     reuse: Iterable[Path] = (),
+    with_maps: bool = False,
 ) -> Pack:
     """Make `folder` the LMDB of these samples, unless it already is or one of the `reuse` folders can be linked."""
     wanted = fingerprint(samples, size, seed)
-    if current := _read_marker(folder, wanted):
+    if (current := _read_marker(folder, wanted)) and current.with_maps == with_maps:
         return current
     if folder.is_dir() and {path.name for path in folder.glob("[!.]*")} - {_MARKER, _RECORDS, _LOCK}:
         raise IrisMaskError(f"{folder} holds other files than an LMDB's, so it is not replaced. Move them away.")
@@ -65,7 +73,7 @@ def pack(
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     try:
-        result = _link(scratch, wanted, reuse) or _write(scratch, wanted, samples, size, seed)
+        result = _link(scratch, wanted, reuse, with_maps) or _write(scratch, wanted, samples, size, seed, with_maps)
         _write_marker(scratch, result)
         if folder.exists():
             shutil.rmtree(folder)
@@ -80,9 +88,9 @@ def holds(folder: Path, wanted: str) -> bool:
     return _read_marker(folder, wanted) is not None
 
 
-def _link(folder: Path, wanted: str, candidates: Iterable[Path]) -> Pack | None:
+def _link(folder: Path, wanted: str, candidates: Iterable[Path], with_maps: bool) -> Pack | None:
     for candidate in candidates:
-        if found := _read_marker(candidate, wanted):
+        if (found := _read_marker(candidate, wanted)) and found.with_maps == with_maps:
             try:
                 os.link(candidate / _RECORDS, folder / _RECORDS)
             except OSError:  # Another file system, or one without hard links.
@@ -91,18 +99,22 @@ def _link(folder: Path, wanted: str, candidates: Iterable[Path]) -> Pack | None:
     return None
 
 
-def _write(folder: Path, wanted: str, samples: Sequence[Sample], size: Size, seed: int) -> Pack:
+def _write(folder: Path, wanted: str, samples: Sequence[Sample], size: Size, seed: int, with_maps: bool) -> Pack:
     pixels = size.width * size.height
     totals: Counter[str] = Counter()
 
-    def make_record(sample: Sample) -> tuple[NDArray[np.uint8], bool]:
+    def make_record(sample: Sample) -> tuple[NDArray[np.uint8], int, bool]:
+        if with_maps:
+            image, labels = read_labels(sample)
+            record = to_map_record(resize_image(image, size), labels.resized(label_size(size)))
+            return record, int(np.count_nonzero(resize_mask(labels.region(Map.IRIS), size))), image.ndim == 3
         image, mask = sample.read()
-        return to_record(image, mask, size), image.ndim == 3
+        record = to_record(image, mask, size)
+        return record, int(np.count_nonzero(record[3])), image.ndim == 3
 
     def counted_records() -> Iterator[NDArray[np.uint8]]:
         # Caffe reads an LMDB in order, so the shuffling happens here.
-        for record, colour in ordered_map(make_record, random.Random(seed).sample(samples, len(samples))):
-            iris = int(np.count_nonzero(record[3]))
+        for record, iris, colour in ordered_map(make_record, random.Random(seed).sample(samples, len(samples))):
             totals.update(iris=iris, with_iris=int(iris > 0), with_background=int(iris < pixels), colour=int(colour))
             yield record
 
@@ -116,6 +128,7 @@ def _write(folder: Path, wanted: str, samples: Sequence[Sample], size: Size, see
         images_with_background=totals["with_background"],
         colour=totals["colour"] > len(samples) / 2,  # Near-infrared sets hold the odd tinted file.
         reused=False,
+        with_maps=with_maps,
     )
 
 

@@ -1,13 +1,14 @@
 """Dividing a dataset into training and test images, and keeping the division as CSV. No seed plays a part."""
 
 import io
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Literal, get_args
 
-from irismask.data.catalogue import recognise_naming
+from irismask.data.catalogue import KNOWN_SETS, recognise_naming
 from irismask.data.datasets import Dataset, Sample
 from irismask.data.images import content_digest, natural_key
 from irismask.data.manifests import Side, locate, read_rows, read_sides, relative_name
@@ -18,6 +19,7 @@ from irismask.files import print_csv
 
 FOLDS = 5
 _MIN_SIDE_SHARE = 1 / 6
+_PUPIL = "pupil"
 
 SplitMethod = Literal["standard", "fold", "random_images", "file", "all"]
 """The dataset's own split; one of five folds; the second paper's; the user's split file; or no training side."""
@@ -35,6 +37,11 @@ class Split:
     """The same for people."""
     validation: tuple[Sample, ...] = ()
     fold: int | None = None
+
+    def __post_init__(self) -> None:
+        # Images without an iris mask can only be trained on.
+        for side in ("test", "validation"):
+            object.__setattr__(self, side, tuple(sample for sample in getattr(self, side) if sample.shows_iris))
 
     @property
     def by_subject(self) -> bool:
@@ -128,7 +135,7 @@ def split_csv(split: Split) -> bytes:
 
 
 def _merged_from(sample: Sample) -> str:
-    return f"{sample.part}:{'' if sample.iris_value is None else sample.iris_value}"
+    return f"{sample.part}:{_PUPIL if sample.is_pupil else '' if sample.iris_value is None else sample.iris_value}"
 
 
 def read_split(path: Path, root: Path, iris_value: int | None = None) -> Split:
@@ -139,7 +146,8 @@ def read_split(path: Path, root: Path, iris_value: int | None = None) -> Split:
         assert row.mask and row.side
         part, _, value = row.merged_from.rpartition(":")
         files = locate(root, row.image), locate(root, row.mask)
-        samples.append(Sample(*files, row.subject, int(value) if value.isdecimal() else iris_value, part))
+        own_value = int(value) if value.isdecimal() else None if value == _PUPIL else iris_value
+        samples.append(Sample(*files, row.subject, own_value, part, is_pupil=value == _PUPIL))
         if sides.setdefault(files[0], row.side) != row.side:
             raise row.on_both_sides()
     dataset = Dataset(root.name, root, tuple(samples), iris_value, is_listed=True)
@@ -159,6 +167,10 @@ def _split_each_part(dataset: Dataset, divide: Callable[[Dataset], Split]) -> Sp
 
 
 def _fixed_split(dataset: Dataset) -> Split | None:
+    if dataset.known and (names := KNOWN_SETS[dataset.name].test_names):
+        named = [sample for sample in dataset.samples if re.fullmatch(names, sample.image.stem)]
+        if 0 < len(named) < len(dataset.samples):
+            return _hold_out(dataset, [named], f"By image: those from {named[0].image.stem} on are the test set.")
     images: list[PurePath] = [sample.image for sample in dataset.samples]
     naming = recognise_naming(dataset.name, images)
     if not naming or naming.first_test is None:

@@ -9,18 +9,18 @@ from irismask.engines import first_installed, load_engine
 from irismask.engines.base import Engine
 from irismask.errors import UsageError
 from irismask.inference.defaults import DEFAULT_MODEL, NONE
+from irismask.inference.lite import LiteSegmenter
 from irismask.inference.methods import MethodSegmenter
 from irismask.inference.nets import NetSegmenter
 from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
-from irismask.inference.zooming import ZoomingSegmenter
 from irismask.nets.recipes import RECIPES
 from irismask.runs.folder import Run, open_run_or_snapshot
 
 BUNDLED = Path(__file__).parents[1] / "models"
 ModelName = str | os.PathLike[str]
 
-_SEGMENTERS: dict[str, type[NetSegmenter]] = {"resized": NetSegmenter, "zooming": ZoomingSegmenter, "boxes": Detector}
+_SEGMENTERS: dict[str, type[NetSegmenter]] = {"resized": NetSegmenter, "zooming": LiteSegmenter, "boxes": Detector}
 
 
 def bundled_models() -> list[str]:

@@ -70,7 +70,8 @@ class RegionSegmenter(Segmenter):
             return cut_out(plane, Box(-seen.left, -seen.top, *Size.of(image)))
 
         uncertainty = None if found.uncertainty is None else pasted(found.uncertainty)
-        return Result(image, pasted(found.mask), pasted(found.probability), uncertainty, region)
+        drawn = None if found.drawn is None else tuple(eye.moved(seen.left, seen.top) for eye in found.drawn)
+        return Result(image, pasted(found.mask), pasted(found.probability), uncertainty, region, drawn)
 
     def mismatch(self, image: NDArray[np.uint8]) -> str:
         return self.inner.mismatch(image)

@@ -50,6 +50,8 @@ class Recipe:
     preprocessing: str = f"{_RESIZED}; no mean, scaling or augmentation."
     prediction: Literal["resized", "zooming", "boxes", "refining"] = "resized"
     """How an image goes through it: whole, in ever closer crops, to a detector's boxes, or with a mask to refine."""
+    has_maps: bool = False
+    """It draws all of `irismask.maps.Map`, and its records hold their labels."""
     engines: tuple[str, ...] = ()
     """Those to predict with, fastest first. Without any, the one that trained it."""
     snapshots_at_most_apart: int | None = None
@@ -174,10 +176,11 @@ LITE = Recipe(
     augmentation="cameras",
     preprocessing=(
         "Scaled to fit the net's input, keeping its shape, centred and padded with its mean colour; BGR, grey "
-        "repeated; values 0 to 255. The output has half the input's size. An iris under half as wide as the "
-        "input is high is cropped and segmented again."
+        "repeated; values 0 to 255. The output's five maps have half the input's size. An iris under half as wide as "
+        "the input is high is cropped and segmented again, and smaller ones are searched for in tiles."
     ),
     prediction="zooming",
+    has_maps=True,
     engines=("onnx", "torch"),
     variants={"fine_tuning": {"solver": {**_LITE_SOLVER, "base_lr": 5e-4}, "iterations": 1000}},
 )

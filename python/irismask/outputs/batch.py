@@ -1,7 +1,8 @@
 """Segmenting files and folders into an output folder."""
 
+import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
@@ -15,21 +16,31 @@ from irismask.data.images import content_digest, encode, find_images, read_image
 from irismask.errors import IrisMaskError, UsageError
 from irismask.inference import models
 from irismask.inference.defaults import NONE
+from irismask.inference.eye import Eye
 from irismask.inference.many import map_images
 from irismask.inference.methods import MethodSegmenter
 from irismask.inference.nets import NetSegmenter
 from irismask.inference.region import RegionSegmenter
-from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
 from irismask.outputs.exports import ENDINGS, export
-from irismask.outputs.folder import OutputFolder
+from irismask.outputs.folder import OTHER_EYES, OutputFolder
 from irismask.outputs.naming import NamedImage, name_outputs
-from irismask.outputs.pictures import MASKS, OVERLAYS, UNROLLED, UNROLLED_MASKS, pictures_of
-from irismask.outputs.table import CIRCLE_COLUMNS, DIGEST, EXPORT, QUALITY_COLUMNS, SOURCE
+from irismask.outputs.pictures import (
+    CLASSES,
+    MASKS,
+    OVERLAYS,
+    UNROLLED,
+    UNROLLED_MASKS,
+    USABLE,
+    classes_png,
+    pictures_of,
+    unrolled_pictures,
+)
+from irismask.outputs.table import CIRCLE_COLUMNS, DIGEST, ELLIPSE_COLUMNS, EXPORT, EYE, QUALITY_COLUMNS, SOURCE
 from irismask.parallel import Cluster, check_workers
 
 _Path = str | os.PathLike[str]
-_NO_PUPIL = "the mask has no pupil, so it was neither unrolled nor exported"
+_NO_PUPIL = "no pupil was found, so the iris was neither unrolled nor exported"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +57,8 @@ class SegmentedFile:
 @dataclass(frozen=True)
 class _Extras:
     maps: bool
+    usable: bool
+    classes: bool
     overlays: bool
     unrolled: bool
     quality: bool
@@ -64,6 +77,8 @@ def segment_files(
     pupil_radius: tuple[float, float] | None = None,
     iris_radius: tuple[float, float] | None = None,
     maps: bool = False,
+    usable: bool = False,
+    classes: bool = False,
     overlays: bool = False,
     unrolled: bool = False,
     quality: bool = False,
@@ -75,7 +90,7 @@ def segment_files(
 ) -> list[SegmentedFile]:
     """Segment image files, and the images below folders, into the folder `out`, as `irismask segment` does.
 
-    The options from `model` to `iris_radius` are those of `load`, and the next seven are the command's.
+    The options from `model` to `iris_radius` are those of `load`, and the next nine are the command's.
     No output of another image is replaced. A file that cannot be read gets the status "unreadable", and stops nothing.
     `on_file` gets each file once it is written, with the number of all. `on_waiting` is told of an empty cluster.
     """
@@ -87,8 +102,9 @@ def segment_files(
         model, detector = model and _as_seen_from_anywhere(model), detector and _as_seen_from_anywhere(detector)
     radii = {"pupil_radius": pupil_radius, "iris_radius": iris_radius}
     factory = partial(models.load, model, engine, samples=samples, seed=seed, detector=detector, **radii)
-    work = partial(_segment_file, _Extras(maps, overlays, unrolled, quality, exports))
-    folder = OutputFolder(Path(out), [*[UNROLLED, UNROLLED_MASKS] * unrolled, *[OVERLAYS] * overlays, *exports])
+    work = partial(_segment_file, _Extras(maps, usable, classes, overlays, unrolled, quality, exports))
+    asked = {UNROLLED: unrolled, UNROLLED_MASKS: unrolled, OVERLAYS: overlays, USABLE: usable, CLASSES: classes}
+    folder = OutputFolder(Path(out), [*filter(asked.get, asked), *exports])
     found = _find([inputs] if isinstance(inputs, str | os.PathLike) else inputs, folder)
     done = []
     with ExitStack() as stack:
@@ -100,17 +116,19 @@ def segment_files(
         add_row = stack.enter_context(table.adding([*QUALITY_COLUMNS * quality, *[EXPORT] * bool(exports)]))
         outcomes = stack.enter_context(closing(map_images(work, images, segmenter, factory, cluster or workers)))
 
-        def keep(image: NamedImage, row: Mapping[str, object], files: Mapping[str, bytes]) -> None:
+        def keep(image: NamedImage, rows: Sequence[Mapping[str, object]], files: Mapping[str, bytes]) -> None:
             """Only this process writes, so that whenever it stops, the files and the table agree."""
             folder.store(image, files)
-            add_row(f"{MASKS}/{image.output.as_posix()}", row)
+            for row in rows:
+                add_row(f"{MASKS}/{image.output.as_posix()}", row)
 
-        for usual, image, (row, files) in zip(found, images, outcomes, strict=True):
+        for usual, image, (rows, files) in zip(found, images, outcomes, strict=True):
             try:
-                keep(image, row, files)
+                keep(image, rows, files)
             except KeyboardInterrupt:
-                keep(image, row, files)
+                keep(image, rows, files)
                 raise
+            row = max(rows, key=lambda row: len(row["note"]))
             mask = folder.path / row["mask"] if files else None
             is_renamed = bool(mask) and image.output != usual.output
             done.append(SegmentedFile(image.source, row["status"], mask, row["note"], is_renamed))
@@ -145,30 +163,51 @@ def _as_seen_from_anywhere(model: models.ModelName) -> models.ModelName:
     return path.absolute() if path.exists() and model not in (NONE, *METHODS, *models.bundled_models()) else model
 
 
-def _segment_file(extras: _Extras, segmenter: Segmenter, place: NamedImage) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """The image's row, and its files by their paths in the output folder."""
+def _segment_file(
+    extras: _Extras, segmenter: Segmenter, place: NamedImage
+) -> tuple[list[dict[str, Any]], dict[str, bytes]]:
+    """A row for each eye, or one if there is none, and the image's files by their paths in the output folder."""
     row: dict[str, Any] = {"file": place.name.as_posix(), SOURCE: str(place.source)}
     try:
         row[DIGEST], image = content_digest(place.source), read_image(place.source)
     except IrisMaskError as error:
-        return row | {"status": "unreadable", "note": str(error)}, {}
+        return [row | {"status": "unreadable", "note": str(error)}], {}
     result = segmenter(image)
     output = place.output.as_posix()
-    pictures = pictures_of(result, maps=extras.maps, unrolled=extras.unrolled, overlays=extras.overlays)
+    pictures = pictures_of(result, maps=extras.maps, usable=extras.usable, overlays=extras.overlays)
     files = {f"{kind}/{output}": encode(picture, ".png") for kind, picture in pictures}
+    if extras.classes:
+        files[f"{CLASSES}/{output}"] = classes_png(result)
+    row |= {"status": result.status, "mask": f"{MASKS}/{output}", "iris_pixels": 0, "note": segmenter.mismatch(image)}
+    rows = []
+    for number, eye in enumerate(result.eyes, start=1):
+        own, folder = _files_of_eye(eye, extras, place), f"{OTHER_EYES}/{number}/" if number > 1 else ""
+        files |= {folder + name: content for name, content in own.items()}
+        rows.append(row | {EYE: number, **_measurements(eye, extras)})
+        if own and extras.exports:
+            rows[-1][EXPORT] = place.stem
+        elif not own and (extras.unrolled or extras.exports):
+            rows[-1]["note"] = "; ".join(filter(None, (row["note"], _NO_PUPIL)))
+    return rows or [row], files
+
+
+def _files_of_eye(eye: Eye, extras: _Extras, place: NamedImage) -> dict[str, bytes]:
+    pictures = unrolled_pictures(eye) if extras.unrolled else ()
+    files = {f"{kind}/{place.output.as_posix()}": encode(picture, ".png") for kind, picture in pictures}
     for recogniser in extras.exports:
-        for ending, content in export(result, recogniser).items():
-            files[f"{recogniser}/{place.stem}{ending}"] = content
-            row[EXPORT] = place.stem
-    lacks_pupil = (extras.unrolled or extras.exports) and result.limbus and not result.pupil
-    row["note"] = "; ".join(filter(None, (segmenter.mismatch(image), _NO_PUPIL if lacks_pupil else "")))
-    return row | {"status": result.status, "mask": f"{MASKS}/{output}", **_measurements(result, extras)}, files
+        files |= {f"{recogniser}/{place.stem}{end}": content for end, content in export(eye, recogniser).items()}
+    return files
 
 
-def _measurements(result: Result, extras: _Extras) -> dict[str, object]:
+def _measurements(eye: Eye, extras: _Extras) -> dict[str, object]:
     missing = (None, None, None)
-    values = dict(zip(CIRCLE_COLUMNS, (*(result.pupil or missing), *(result.limbus or missing)), strict=True))
-    if extras.quality:
-        values |= result.quality._asdict()
+    values = dict(zip(CIRCLE_COLUMNS, (*(eye.pupil or missing), *eye.limbus), strict=True))
+    pupil, limbus = (
+        (shape.major, shape.minor, math.degrees(shape.angle)) if shape else missing
+        for shape in (eye.boundaries.pupil, eye.boundaries.limbus)
+    )
+    values |= zip(ELLIPSE_COLUMNS, (*pupil, *limbus), strict=True)
+    values |= {"openness": eye.openness, **(eye.quality._asdict() if extras.quality else {})}
     rounded = {column: round(value, 2) for column, value in values.items() if value is not None}
-    return {"iris_pixels": int(np.count_nonzero(result.mask)), **rounded}
+    confidence = None if eye.confidence is None else round(eye.confidence, 3)
+    return {"iris_pixels": int(np.count_nonzero(eye.mask)), "confidence": confidence, **rounded}

@@ -5,7 +5,7 @@ import numpy as np
 from irismask.data.images import encode
 from irismask.data.masks import mask_picture
 from irismask.geometry.shapes import Ellipse, Lid, Points, full_turn
-from irismask.inference.result import Result
+from irismask.inference.eye import Eye
 
 OSIRIS, USIT = "osiris", "usit"
 ENDINGS = {OSIRIS: ("_mask.bmp", "_para.txt"), USIT: (".inner.txt", ".outer.txt", ".upper.txt", ".lower.txt")}
@@ -15,16 +15,16 @@ _BOUNDARY_POINTS = 128  # OSIRIS joins them by straight lines, which stray by 0.
 _LID_POINTS = 33
 
 
-def export(result: Result, recogniser: str) -> dict[str, bytes]:
+def export(eye: Eye, recogniser: str) -> dict[str, bytes]:
     """Each file's content by its ending. Both recognisers need a pupil, so without one there are no files."""
-    if result.boundaries is None or result.boundaries.pupil is None:
+    if eye.boundaries.pupil is None:
         return {}
-    pupil, limbus = result.boundaries.pupil, result.boundaries.limbus
+    pupil, limbus = eye.boundaries.pupil, eye.boundaries.limbus
     if recogniser == OSIRIS:
-        contents = [encode(mask_picture(result.mask), ".bmp"), _osiris_parameters(pupil, limbus)]
+        contents = [encode(mask_picture(eye.usable), ".bmp"), _osiris_parameters(pupil, limbus)]
     else:
         angles = -full_turn(_BOUNDARY_POINTS)  # USIT goes clockwise.
-        upper, lower = _lid_points(result.lids.upper, limbus, -1), _lid_points(result.lids.lower, limbus, 1)
+        upper, lower = _lid_points(eye.lids.upper, limbus, -1), _lid_points(eye.lids.lower, limbus, 1)
         contents = list(map(_usit_points, (pupil.points(angles), limbus.points(angles), upper, lower)))
     return dict(zip(ENDINGS[recogniser], contents, strict=True))
 

@@ -12,16 +12,28 @@ from irismask.files import digest, replacing, write_bytes
 from irismask.inference.segmenter import Segmenter
 from irismask.outputs.exports import ENDINGS
 from irismask.outputs.naming import EarlierOutput, NamedImage, place_beside, with_stems
-from irismask.outputs.pictures import MASKS, OVERLAYS, PROBABILITY, UNCERTAINTY, UNROLLED, UNROLLED_MASKS
+from irismask.outputs.pictures import (
+    CLASSES,
+    MASKS,
+    OVERLAYS,
+    PROBABILITY,
+    UNCERTAINTY,
+    UNROLLED,
+    UNROLLED_MASKS,
+    USABLE,
+)
 from irismask.outputs.table import DIGEST, EXPORT, SOURCE, ResultsTable
 from irismask.runs import RESULTS_LOCK
 from irismask.runs.folder import locked
 
 RESULTS = "results.csv"
+OTHER_EYES = "other_eyes"
+"""Its folders 2, 3 and so on hold what the output folder itself holds of each image's first eye."""
+_OF_EACH_EYE = (UNROLLED, UNROLLED_MASKS, *ENDINGS)
 _MODEL_MARK = ".irismask"
 _CLAIMED_BY_MARK = (MASKS, PROBABILITY, UNCERTAINTY)
 # These are claimed one by one when first asked for, since until then a folder of that name may be the user's.
-_CLAIMED_BY_LIST = (UNROLLED, UNROLLED_MASKS, OVERLAYS, *ENDINGS)
+_CLAIMED_BY_LIST = (UNROLLED, UNROLLED_MASKS, OVERLAYS, *ENDINGS, USABLE, CLASSES, OTHER_EYES)
 _FOLDER_LIST = ".irismask-folders"
 
 
@@ -29,6 +41,8 @@ class OutputFolder:
     def __init__(self, path: Path, wanted: Iterable[str]) -> None:
         """Make sure that writing the `wanted` subfolders destroys nothing of the user's. Nothing is written yet."""
         self.path, self._wanted = path, set(wanted)
+        if not self._wanted.isdisjoint(_OF_EACH_EYE):
+            self._wanted.add(OTHER_EYES)
         self._survey()
 
     @contextmanager
@@ -53,6 +67,9 @@ class OutputFolder:
         self._earlier = [
             name for name in (*_CLAIMED_BY_MARK, *_CLAIMED_BY_LIST) if name in owned and (path / name).exists()
         ]
+        others = sorted((path / OTHER_EYES).glob("[0-9]*")) if OTHER_EYES in self._earlier else []
+        self._earlier_folders = [path / name for name in self._earlier if name != OTHER_EYES]
+        self._earlier_folders += [eye / name for eye in others for name in _OF_EACH_EYE if (eye / name).is_dir()]
         self._claimed = [name for name in _CLAIMED_BY_LIST if name in wanted or name in self._earlier]
 
     def without_outputs(self, sources: Iterable[Path]) -> list[Path]:
@@ -104,7 +121,9 @@ class OutputFolder:
             name, stem = row["mask"].removeprefix(f"{MASKS}/"), row[EXPORT]
             is_inside = name != row["mask"] and ".." not in Path(name).parts and not Path(name).anchor
             if row["mask"] in found or (row[DIGEST] and is_inside):
-                found[row["mask"]] = EarlierOutput(name, row[SOURCE], row[DIGEST], stem * (Path(stem).name == stem))
+                # An eye without a pupil has no export, though another of its image may.
+                stem = stem * (Path(stem).name == stem) or found.get(row["mask"], EarlierOutput(name)).stem
+                found[row["mask"]] = EarlierOutput(name, row[SOURCE], row[DIGEST], stem)
         return list(found.values())
 
     def store(self, image: NamedImage, files: Mapping[str, bytes]) -> None:
@@ -117,15 +136,15 @@ class OutputFolder:
 
     def _files_of(self, image: NamedImage) -> Iterator[Path]:
         """Where an earlier call may have left files for the image."""
-        for name in self._earlier:
-            if name in ENDINGS:
-                yield from (self.path / name / f"{image.stem}{ending}" for ending in ENDINGS[name])
+        for folder in self._earlier_folders:
+            if folder.name in ENDINGS:
+                yield from (folder / f"{image.stem}{ending}" for ending in ENDINGS[folder.name])
             else:
-                yield self.path / name / image.output
+                yield folder / image.output
 
     def _all_files(self) -> Iterator[Path]:
-        for name in self._earlier:
-            if name in ENDINGS:
-                yield from (path for ending in ENDINGS[name] for path in (self.path / name).glob(f"[!.]*{ending}"))
+        for folder in self._earlier_folders:
+            if folder.name in ENDINGS:
+                yield from (path for ending in ENDINGS[folder.name] for path in folder.glob(f"[!.]*{ending}"))
             else:
-                yield from find_images(self.path / name)
+                yield from find_images(folder)

@@ -1,4 +1,4 @@
-"""results.csv, which gains a row as each image is finished, and keeps whatever its user has added."""
+"""results.csv, which gains a row for each eye as its image is finished, and keeps whatever its user has added."""
 
 import csv
 import io
@@ -13,9 +13,12 @@ from irismask.outputs.pictures import MASKS
 from irismask.recognition.quality import Quality
 
 CIRCLE_COLUMNS = ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r")
+EYE = "eye"
+ELLIPSE_COLUMNS = tuple(f"{shape}_{part}" for shape in ("pupil", "iris") for part in ("major", "minor", "angle"))
+_EYE_MEASURES = ("confidence", "openness", *ELLIPSE_COLUMNS)
 QUALITY_COLUMNS = Quality._fields
 EXPORT, SOURCE, DIGEST = "export", "source_path", "source_sha256"
-_USUAL_COLUMNS = ("file", "status", "mask", "iris_pixels", "note", *CIRCLE_COLUMNS)
+_USUAL_COLUMNS = ("file", "status", "mask", "iris_pixels", "note", *CIRCLE_COLUMNS, EYE, *_EYE_MEASURES)
 _OWN_COLUMNS = (*_USUAL_COLUMNS, *QUALITY_COLUMNS, EXPORT, SOURCE, DIGEST)
 
 _Cells = dict[str | int, str]
@@ -51,7 +54,7 @@ class ResultsTable:
 
     @contextmanager
     def adding(self, optional_columns: Sequence[str]) -> Iterator[Callable[[str, Mapping[str, object]], None]]:
-        """Yield a function that takes an image's mask and its row, which replaces any earlier one."""
+        """Yield a function that takes an image's mask and a row, which replaces any earlier one of that eye."""
         self._headings |= {column: column for column in (*_USUAL_COLUMNS, *optional_columns, SOURCE, DIGEST)}
         self._save()
         try:
@@ -59,7 +62,8 @@ class ResultsTable:
 
                 def add(mask: str, values: Mapping[str, object]) -> None:
                     row: _Cells = {name: str(guard_cell(value)) for name, value in values.items() if value is not None}
-                    self._keep(row, [("mask", mask), (SOURCE, row[SOURCE].strip()), ("file", row["file"].strip())])
+                    own = ("mask", mask, _eye_number(row))
+                    self._keep(row, [own, (SOURCE, row[SOURCE].strip()), ("file", row["file"].strip())])
                     with writing(self._path):
                         _append_whole(file, self._encode([row]))
 
@@ -78,10 +82,19 @@ class ResultsTable:
         for cells in filter(any, reader):
             self._headings |= dict.fromkeys(range(len(self._headings), len(cells)), "")
             row = dict(zip(self._headings, cells, strict=False))
-            for column in (*CIRCLE_COLUMNS, *QUALITY_COLUMNS):
+            for column in (*CIRCLE_COLUMNS, *_EYE_MEASURES, *QUALITY_COLUMNS):
                 if "," in row.get(column, "") and re.fullmatch(r"\s*-?\d+,\d+\s*", row[column]):
                     row[column] = row[column].replace(",", ".")
+            if EYE not in self._headings:
+                self._number_eye(row)
             self._keep(row, [_key(row)])
+
+    def _number_eye(self, row: _Cells) -> None:
+        """Without the column, the rows of an image's eyes still differ in their place."""
+        while (other := self._rows.get(_key(row))) and row.get("iris_x", "") != other.get("iris_x", ""):
+            if not row.get("mask", "").strip().startswith(f"{MASKS}/"):
+                return
+            row[EYE] = str(_eye_number(row) + 1)
 
     def _keep(self, row: _Cells, replaced: Sequence[object]) -> None:
         """The row takes over the user's cells from those that it replaces, and the note on its mask."""
@@ -104,11 +117,17 @@ class ResultsTable:
 
 
 def _key(row: _Cells) -> object:
-    """Which image the row is for. One that names none is the user's, and like no other."""
+    """Which image and eye the row is for. One that names none is the user's, and like no other."""
     mask, status, source, file = (row.get(column, "").strip() for column in ("mask", "status", SOURCE, "file"))
     if mask.startswith(f"{MASKS}/"):
-        return "mask", mask
+        return "mask", mask, _eye_number(row)
     return id(row) if status != "unreadable" else (SOURCE, source) if source else ("file", file)
+
+
+def _eye_number(row: _Cells) -> int:
+    """An image without an eye has the first one's place. A spreadsheet may have saved 2 as 2.0."""
+    digits = re.match(r"\s*(\d{1,6})", row.get(EYE, ""))
+    return int(digits[1]) if digits else 1
 
 
 def _users_cells(row: _Cells) -> _Cells:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from irismask.caffeio.prototxt import read_net
 from irismask.data.frames import Size
 from irismask.errors import IrisMaskError
 from irismask.nets.builder import DROPOUT_RATIO, IMAGE_INPUT, mask_input
+from irismask.nets.lite import LABELS_LAYER
 from irismask.runs import DEPLOY_NET, TRAIN_NET
 from irismask.runs.folder import Run
 
@@ -58,3 +60,9 @@ def statistics_of(run: Run) -> str:
     if not any(each.use_global_stats or not each.HasField("use_global_stats") for each in settings):
         return "own"
     return "finalised" if run.record.statistics == "finalised" else "stored"
+
+
+def trains_iris_only(folder: Path) -> bool:
+    """Whether a stored training net takes a single label channel, as the `lite` of irismask 0.2.0 did."""
+    path = folder / TRAIN_NET
+    return path.exists() and all(layer.name != LABELS_LAYER for layer in read_net(path, strict=False).layer)

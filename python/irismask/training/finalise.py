@@ -57,7 +57,7 @@ def finalise(source: Path, engine: str | None, on_image: Callable[[int, int], No
         write_bytes(folder / runs.DEPLOY_NET, to_text(summing).encode())
         with closing(trainer.open(folder / runs.DEPLOY_NET, weights)) as net:
             for done, record in enumerate(read_records(run.folder / runs.LMDB), start=1):
-                net.forward({IMAGE_INPUT: record[None, :-1].astype(np.float32), **no_dropout})
+                net.forward({IMAGE_INPUT: record[None, :3].astype(np.float32), **no_dropout})
                 on_image(done, run.record.data.train_images)
             write_weights(folder / runs.WEIGHTS, net.weights())
         write_bytes(folder / runs.DEPLOY_NET, text)

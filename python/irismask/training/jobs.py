@@ -3,13 +3,17 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from irismask import runs
 from irismask.caffeio.prototxt import read_net
 from irismask.data.augmentation import AUGMENTATIONS
 from irismask.data.frames import Size
+from irismask.data.labels.labels import with_iris_only
 from irismask.engines.base import Feed, TrainingJob
 from irismask.errors import IrisMaskError
 from irismask.nets.builder import RECORDS
+from irismask.runs.deploy import trains_iris_only
 from irismask.runs.folder import Run
 from irismask.training.detection import with_stored_regions
 
@@ -44,6 +48,9 @@ def _feed(run: Run) -> Feed | None:
             f"{settings.net} is fed augmented images in place of the Data layer `{RECORDS}`. Restore it."
         )
     samples = run.split().train
-    return AUGMENTATIONS[augmentation](
+    batches = AUGMENTATIONS[augmentation](
         with_stored_regions(run, samples), Size.parse(settings.size), batch_size, settings.seed
     )
+    if run.record.recipe.has_maps and trains_iris_only(run.folder):
+        return lambda number: np.stack([with_iris_only(record) for record in batches(number)])
+    return batches

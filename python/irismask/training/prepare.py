@@ -21,6 +21,7 @@ from irismask.inference.region import Detector
 from irismask.nets import generate
 from irismask.nets.recipes import IMAGENET, Recipe
 from irismask.runs.departures import save_with_departures
+from irismask.runs.deploy import trains_iris_only
 from irismask.runs.folder import Run, locked
 from irismask.runs.record import DataRecord, Record, Settings
 from irismask.runs.seen import image_digests, subject_keys
@@ -42,6 +43,8 @@ def check(request: Request, checked: Split | None = None) -> Split:
     split = checked or request.load()
     if not recipe.is_detector and any(sample.has_box_only for sample in split.dataset.samples):
         raise UsageError(f"{split.dataset.name} has boxes and no masks, so it can train only yolo.")
+    if not recipe.has_maps and (other := next((each for each in split.train if not each.shows_iris), None)):
+        raise UsageError(f"{other.part} has no iris masks, so it can train only lite. Leave it out for {recipe.name}.")
     if not checked:
         check_dataset(split.dataset)
     _require_run_or_empty(request.folder)
@@ -114,7 +117,8 @@ def _write_run(
         first = first_weights(recipe.first_weights, net)
         refuse_cut_weights(recipe, first, net)
     others = sorted(folder.absolute().parent.glob(f"*/{runs.LMDB}"))
-    packed = pack(folder / runs.LMDB, split.train, size, settings.seed, reuse=others)
+    with_maps = recipe.has_maps and not (begun and trains_iris_only(folder))
+    packed = pack(folder / runs.LMDB, split.train, size, settings.seed, reuse=others, with_maps=with_maps)
     data = _describe_data(split, packed, recipe, begun.data if begun else None)
     texts = {runs.SPLIT: listing, **generate_files(recipe, settings, data.class_weights)}
     if begun:

@@ -94,7 +94,8 @@ class SnapshotScorer:
         split = self._run.split()
         if split.validation:
             return "validation", split.validation
-        return "training", split.train[:: max(len(split.train) // _TRAINING_IMAGES, 1)][:_TRAINING_IMAGES]
+        scorable = [sample for sample in split.train if sample.shows_iris]
+        return "training", scorable[:: max(len(scorable) // _TRAINING_IMAGES, 1)][:_TRAINING_IMAGES]
 
     def _explain_collapse(self, score: SnapshotScore) -> str:
         state = "The run has collapsed" if self._run.finished else "The run may be collapsing"

@@ -17,7 +17,7 @@ def with_validation(split: Split) -> Split:
     if split.validation:
         held_out = {sample for sample in split.validation if sample.subject not in tested}
     else:
-        groups = [group for group in _groups(split.train) if group[0].subject not in tested]
+        groups = [group for group in _groups(split.train) if group[0].subject not in tested and group[0].shows_iris]
         held_out = {sample for group in groups[::-_ONE_IN] for sample in group}
     train = tuple(sample for sample in split.train if sample not in held_out)
     if not held_out or not train:

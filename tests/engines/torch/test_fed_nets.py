@@ -7,6 +7,9 @@ import pytest
 
 from irismask.caffeio.prototxt import to_text
 from irismask.caffeio.weights import read_weights, write_weights
+from irismask.data.frames import Size, resize_image
+from irismask.data.labels.labels import label_size, to_map_record
+from irismask.data.rendered import render_labelled
 from irismask.nets import generate
 from irismask.nets.recipes import find_recipe
 from trials import ON_CPU, PLAIN, Trial, assert_close, eye_records, update_error, without_frozen_history
@@ -18,6 +21,11 @@ ADAM = 'type: "Adam" base_lr: 0.001 lr_policy: "fixed" momentum: 0.5 delta: 0.01
 SOLVERS = {"yolo": 'base_lr: 0.001 lr_policy: "fixed" momentum: 0.9 iter_size: 2', "fcn": f"{ADAM} clip_gradients: 1"}
 
 
+def map_record(seed, size):
+    image, labels = render_labelled(seed)
+    return to_map_record(resize_image(image, size), labels.resized(label_size(size)))
+
+
 def fed_trial(folder, name):
     recipe, size = find_recipe(name, narrowing=16 if name != "lite" else 4, batch_size=BATCHES.get(name)), SIZES[name]
     net = generate.train_net(recipe, size, "records", ())
@@ -27,6 +35,8 @@ def fed_trial(folder, name):
     batch_size = net.layer[0].data_param.batch_size
     # The detector's input changes size as it trains.
     records = [np.stack(eye_records(each, 8)) for each in (size, (64, 128) if name == "yolo" else size)]
+    if recipe.has_maps:
+        records = [np.stack([map_record(seed, Size(*size)) for seed in range(4)])] * 2
     job = {"feed": lambda number: np.roll(records[number // 2 % 2], number, axis=0)[:batch_size]}
     if recipe.adversary:
         folder.mkdir(exist_ok=True)

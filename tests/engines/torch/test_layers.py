@@ -80,6 +80,7 @@ CASES = {
     "leaky_relu": one("ReLU", "relu_param { negative_slope: 0.2 }"),
     "sigmoid": one("Sigmoid"),
     "tanh": one("TanH"),
+    "softplus": one("BNLL"),
     "mvn": one("MVN"),
     "mvn_across_channels": one("MVN", "mvn_param { across_channels: true eps: 2 }"),
     **{

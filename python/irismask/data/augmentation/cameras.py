@@ -8,16 +8,21 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from irismask.data.augmentation import appearance, optics, views
-from irismask.data.augmentation.scenes import Picture, Scene, kept_scenes, with_closed_lids
+from irismask.data.augmentation import appearance, blinks, optics, views
+from irismask.data.augmentation.scenes import Picture, Scene, kept
 from irismask.data.datasets import Sample
-from irismask.data.frames import Size, fill_outside, to_record
-from irismask.data.rendered import render_closed, render_clutter, render_varied
+from irismask.data.frames import Size, fill_outside
+from irismask.data.labels.labels import to_map_record
+from irismask.data.labels.reading import read_labels
+from irismask.data.rendered import render_closed, render_clutter, render_labelled
 
-_SHARES = {"real": 0.66, "rendered": 0.22, "shut real": 0.02, "shut rendered": 0.025, "skin": 0.015, "clutter": 0.06}
-_RENDERED_OPEN, _RENDERED_SHUT = 5000, 600
-_PLAIN_SHARE = 0.38
+_SHARES = {"real": 0.68, "rendered": 0.2, "shut real": 0.025, "shut rendered": 0.02, "skin": 0.015, "clutter": 0.06}
+_RENDERED_OPEN, _RENDERED_SHUT = 3000, 400
+_PLAIN_SHARE = 0.34
 """Of the real images. They stay much as the camera took them, which is what teaches the finest edges."""
+_BLINKING_SHARE, _PAIRED_SHARE = 0.25, 0.12
+_WITHOUT_IRIS_MASKS = 0.6
+"""How often an image without an iris mask is drawn, against one with a mask."""
 
 
 class Cameras:
@@ -25,10 +30,13 @@ class Cameras:
         self._size, self._batch_size, self._seed = size, batch_size, seed
         counts = Counter(sample.part for sample in samples)
         # A merged set's parts are drawn by the root of their sizes, so that a small camera is not drowned.
-        weights = np.array([counts[sample.part] ** -0.5 for sample in samples])
+        weights = np.array(
+            [counts[sample.part] ** -0.5 * (1 if sample.shows_iris else _WITHOUT_IRIS_MASKS) for sample in samples]
+        )
         self._thresholds = np.cumsum(weights / weights.sum())[:-1]
-        self._samples, self._real = samples, kept_scenes(samples)
-        self._rendered = lru_cache(None)(lambda number: Scene.of(*render_varied(number)))
+        self._samples = samples
+        self._real = kept(samples, lambda sample: Scene.of(*read_labels(sample), with_lid=True))
+        self._rendered = lru_cache(None)(lambda number: Scene.of(*render_labelled(number)))
         self._shut = lru_cache(None)(lambda number: Scene.of(render_closed(number)))
 
     def __call__(self, number: int) -> NDArray[np.uint8]:
@@ -42,15 +50,19 @@ class Cameras:
         if is_plain or kind == "clutter":
             view = views.whole(rng, scene, self._size)
         else:
+            if kind == "real" and rng.random() < _BLINKING_SHARE:
+                scene = blinks.with_lowered_lid(rng, scene)
             view = (views.beside if kind == "skin" else views.anywhere)(rng, scene, self._size)
         if is_plain:
             image = optics.vary_tone(rng, view.image, strength=0.4)
         else:
             if view.is_small_part and rng.random() < 0.85:
                 view = views.set_into(rng, view, self._backdrop(rng))
+            view = appearance.restyle(rng, view, may_repaint=kind != "rendered" and scene.is_whole)
+            view = views.paired(view) if rng.random() < _PAIRED_SHARE else view
             view = views.cut_frame(rng, view)
-            image = optics.photograph(rng, appearance.restyle(rng, view, is_real=kind != "rendered"), view.diameter)
-        return to_record(fill_outside(image, view.inside), (view.mask > 127) & (view.inside > 0))
+            image = optics.photograph(rng, view.image, view.diameter)
+        return to_map_record(fill_outside(image, view.inside), view.framed_labels())
 
     def _scene(self, rng: Generator, kind: str) -> Scene:
         if kind == "clutter":
@@ -60,7 +72,7 @@ class Cameras:
         if kind == "shut rendered":
             return self._shut(int(rng.integers(_RENDERED_SHUT)))
         scene = self._real(self._samples[int(np.searchsorted(self._thresholds, rng.random()))])
-        return with_closed_lids(rng, scene) if kind == "shut real" else scene
+        return blinks.with_closed_lids(rng, scene) if kind == "shut real" else scene
 
     def _backdrop(self, rng: Generator) -> Picture:
         return views.filling(rng, self._scene(rng, "clutter" if rng.random() < 0.3 else "shut rendered"), self._size)

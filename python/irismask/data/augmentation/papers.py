@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from irismask.data.augmentation.scenes import Picture, kept_scenes
+from irismask.data.augmentation.scenes import Picture, kept, limit_size
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size, to_record
 
@@ -66,6 +67,20 @@ class Jitter(_Epochs):
         return record[:, :, :: -1 if rng.random() < 0.5 else 1]
 
 
+class _Pair(NamedTuple):
+    image: Picture
+    mask: Picture
+
+    @classmethod
+    def of(cls, sample: Sample) -> "_Pair":
+        image, mask = sample.read()
+        return cls(limit_size(image), limit_size(mask * np.uint8(255)))
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.image.nbytes + self.mask.nbytes)
+
+
 class Placement(_Epochs):
     """Move each edge by up to a fifth, over grey; mirror; change the colours; and resize the net now and then."""
 
@@ -73,7 +88,7 @@ class Placement(_Epochs):
 
     def __init__(self, samples: Sequence[Sample], size: Size, batch_size: int, seed: int) -> None:
         super().__init__(samples, size, batch_size, seed)
-        self._scene = kept_scenes(samples)
+        self._scene = kept(samples, _Pair.of)
 
     def _record(self, rng: Generator, sample: Sample, place: int) -> Record:
         scene, size = self._scene(sample), self._size_at(place - place % self._batch_size)

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from irismask.data.augmentation.scenes import Picture, Scene
+from irismask.data.augmentation.scenes import Picture, Scene, shrink_planes
 from irismask.data.frames import Size
+from irismask.data.labels.labels import Labels, label_size
+from irismask.maps import Map
 
 # The iris's diameter, as a share of the net's shorter side.
 _CLOSE, _FILLING, _FAR = (0.42, 0.8), (0.8, 1.15), (0.07, 0.45)
@@ -18,7 +20,8 @@ _CLOSE, _FILLING, _FAR = (0.42, 0.8), (0.8, 1.15), (0.07, 0.45)
 @dataclass(frozen=True)
 class View:
     image: Picture
-    mask: Picture
+    labels: Labels
+    """At half the image's size."""
     inside: Picture
     """255 where the camera's frame is. The rest is padding."""
     centre: tuple[float, float]
@@ -28,10 +31,22 @@ class View:
     def is_small_part(self) -> bool:
         return cv2.countNonZero(self.inside) < 0.75 * self.inside.size
 
+    def shape_of(self, *maps: Map) -> Picture:
+        """These maps together, from 0 to 255 at the image's size."""
+        total: Picture = np.minimum(sum(self.labels.targets[..., which].astype(np.uint16) for which in maps), 255)
+        return cv2.resize(total.astype(np.uint8), Size.of(self.image))
+
+    def framed_labels(self) -> Labels:
+        """Nothing is visible beyond the frame, but the whole discs go on."""
+        labels, outside = Labels(self.labels.planes.copy()), self.inside[::2, ::2] == 0
+        for which in (Map.VISIBLE_PUPIL, Map.OPENING, Map.IRIS):
+            labels.draw(which, False, outside)
+        return labels
+
 
 def whole(rng: Generator, scene: Scene, size: Size) -> View:
     """Nearly what a first pass sees."""
-    own = Size.of(scene.mask)
+    own = Size.of(scene.image)
     scale = min(size.width / own.width, size.height / own.height) * rng.uniform(0.88, 1.1)
     linear = _turned(rng, rng.normal(0, 0.07)) * scale
     offset = linear @ (np.array(scene.centre) - np.array(own) / 2)
@@ -39,7 +54,7 @@ def whole(rng: Generator, scene: Scene, size: Size) -> View:
 
 
 def anywhere(rng: Generator, scene: Scene, size: Size) -> View:
-    has_surroundings = scene.diameter < 0.5 * min(scene.mask.shape)
+    has_surroundings = scene.diameter < 0.5 * min(Size.of(scene.image))
     if rng.random() < (0.4 if has_surroundings else 0.18):
         share, place = math.exp(rng.uniform(*np.log(_FAR))), rng.uniform(0.12, 0.88, 2)
     else:
@@ -57,7 +72,7 @@ def beside(rng: Generator, scene: Scene, size: Size) -> View:
 
 def filling(rng: Generator, scene: Scene, size: Size) -> Picture:
     """A random part of the scene, at the net's size."""
-    own = Size.of(scene.mask)
+    own = Size.of(scene.image)
     width, height = (int(side * rng.uniform(0.3, 1)) for side in own)
     left, top = rng.integers(own.width - width + 1), rng.integers(own.height - height + 1)
     return cv2.resize(scene.image[top : top + height, left : left + width], size)
@@ -69,7 +84,7 @@ def set_into(rng: Generator, view: View, backdrop: Picture) -> View:
         backdrop = cv2.cvtColor(backdrop, cv2.COLOR_RGB2GRAY)
     reach = max(3, round(0.3 * view.diameter))
     core = cv2.erode(view.inside, np.ones((reach, reach), np.uint8))
-    weight = np.maximum(cv2.blur(core, (reach, reach)), view.mask) * np.float32(1 / 255)
+    weight = np.maximum(cv2.blur(core, (reach, reach)), view.shape_of(Map.IRIS, Map.OPENING)) * np.float32(1 / 255)
     shades = cv2.mean(view.image, view.inside - core)[: 3 if view.image.ndim == 3 else 1]
     gain = rng.uniform(0.75, 1.1) / max(float(backdrop.mean()), 8)
     shaded = cv2.merge([cv2.convertScaleAbs(backdrop, alpha=shade * gain) for shade in shades])
@@ -77,27 +92,50 @@ def set_into(rng: Generator, view: View, backdrop: Picture) -> View:
     return replace(view, image=image, inside=np.full_like(view.inside, 255))
 
 
+def paired(view: View) -> View:
+    """The eye twice, as two cameras side by side would give it."""
+    width = Size.of(view.labels.planes).width
+    if view.diameter > 0.9 * width:
+        return view
+    start = int(np.clip(view.centre[0] / 2 - width / 4, 0, width - width // 2))
+    cells = start + np.arange(width) % (width // 2)
+    columns = np.minimum((2 * cells[:, None] + (0, 1)).ravel(), view.inside.shape[1] - 1)[: view.inside.shape[1]]
+    inside = view.inside.take(columns, axis=1)
+    if not inside.any():
+        return view
+    labels, centre = Labels(view.labels.planes.take(cells, axis=1)), (view.centre[0] - 2 * start, view.centre[1])
+    return View(view.image.take(columns, axis=1), labels, inside, centre, view.diameter)
+
+
 def cut_frame(rng: Generator, view: View) -> View:
-    """Another aspect ratio, or a second pass near the frame's edge."""
-    if rng.random() < 0.65:
+    """Another aspect ratio, a crop near the frame's edge, or a frame that cuts through the iris."""
+    if rng.random() < 0.6:
         return view
     inside = view.inside.copy()
     axis = int(rng.random() < 0.6)
+    reaches = rng.uniform(0.3 * view.diameter, max(0.5 * inside.shape[1 - axis], 0.6 * view.diameter), 2)
+    if rng.random() < 0.4:
+        axis = int(rng.random() < 0.5)
+        reaches[:] = max(inside.shape)
+        reaches[rng.integers(2)] = rng.uniform(-0.1, 0.4) * view.diameter
     lines, middle = (inside if axis else inside.T), view.centre[axis]
-    before, after = rng.uniform(0.3 * view.diameter, max(0.5 * len(lines), 0.6 * view.diameter), 2)
-    lines[: max(round(middle - before), 0)] = lines[max(round(middle + after), 0) :] = 0
+    lines[: max(round(middle - reaches[0]), 0)] = lines[max(round(middle + reaches[1]), 0) :] = 0
     return replace(view, inside=inside) if inside.any() else view
 
 
 def _posed(rng: Generator) -> NDArray[np.float64]:
     chance = rng.random()
-    limit = 0.8 if chance < 0.95 else 3.2
-    angle = rng.normal(0, 0.12) if chance < 0.75 else rng.uniform(-limit, limit)
-    if rng.random() < 0.65:
+    if chance < 0.6:
+        angle = rng.normal(0, 0.12)
+    elif chance < 0.76:
+        angle = rng.uniform(-0.8, 0.8)
+    else:  # A camera that is mounted on its side, or anyhow.
+        angle = rng.integers(1, 4) * math.pi / 2 + rng.normal(0, 0.35)
+    if rng.random() < 0.62:
         return _turned(rng, angle)
-    axis = rng.normal(0, 0.5) if rng.random() < 0.6 else rng.uniform(0, math.pi)
+    axis = rng.normal(0, 0.5) if rng.random() < 0.55 else rng.uniform(0, math.pi)
     along = np.array([math.cos(axis), math.sin(axis)])
-    return np.asarray(_turned(rng, angle) @ (np.eye(2) - rng.uniform(0, 0.45) * np.outer(along, along)))
+    return np.asarray(_turned(rng, angle) @ (np.eye(2) - rng.uniform(0, 0.48) * np.outer(along, along)))
 
 
 def _turned(rng: Generator, angle: float) -> NDArray[np.float64]:
@@ -109,19 +147,30 @@ def _warp(scene: Scene, size: Size, linear: NDArray[np.float64], place: NDArray[
     """Put the iris's centre at `place`. Coordinates count from a pixel's corner, so that scaling shifts nothing."""
     scale = float(np.linalg.norm(linear, 2))
     corners = (np.array([(0, 0), (size.width, 0), (0, size.height), size]) - place) @ np.linalg.inv(linear).T
-    limits = np.array(Size.of(scene.mask))
+    limits = np.array(Size.of(scene.image))
     start = np.clip(corners.min(0) + scene.centre - 2, 0, limits - 1).astype(int)
     end = np.clip(corners.max(0) + scene.centre + 3, start + 1, limits).astype(int)
     # Warping alone would alias, so the part in view is first shrunk by area, as it is when predicting.
     shrunk = np.maximum(np.rint((end - start) * min(scale, 1)), 1).astype(int)
     window = np.s_[start[1] : end[1], start[0] : end[0]]
-    image, mask = (cv2.resize(x[window], shrunk, interpolation=cv2.INTER_AREA) for x in (scene.image, scene.mask))
-    stretch = linear * ((end - start) / shrunk)
-    matrix = np.column_stack([stretch, place + linear @ (start - scene.centre) + stretch.sum(1) / 2 - 0.5])
-    return View(
-        image=cv2.warpAffine(image, matrix, size, borderMode=cv2.BORDER_REPLICATE),
-        mask=cv2.warpAffine(mask, matrix, size, borderMode=cv2.BORDER_REPLICATE),
-        inside=cv2.warpAffine(np.full_like(mask, 255), matrix, size, flags=cv2.INTER_NEAREST),
-        centre=(place[0], place[1]),
-        diameter=scene.diameter * scale,
-    )
+    image = cv2.resize(scene.image[window], shrunk, interpolation=cv2.INTER_AREA)
+    matrix = _matrix(linear * ((end - start) / shrunk), place + linear @ (start - scene.centre))
+    inside = cv2.warpAffine(np.full(image.shape[:2], 255, np.uint8), matrix, size, flags=cv2.INTER_NEAREST)
+    labels = _warp_labels(scene, label_size(size), linear / 2, place / 2)
+    # Where a disc goes on beyond the scene is unknown.
+    for which in (Map.LIMBUS, Map.PUPIL):
+        labels.draw(which, False, (inside[::2, ::2] == 0) & (labels.targets[..., which] > 0), weight=0)
+    image = cv2.warpAffine(image, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    return View(image, labels, inside, (place[0], place[1]), scene.diameter * scale)
+
+
+def _warp_labels(scene: Scene, size: Size, linear: NDArray[np.float64], place: NDArray[np.float64]) -> Labels:
+    planes = scene.labels.planes
+    step = int(np.clip(1 / (scene.cell * np.linalg.norm(linear, 2)) + 0.3, 1, min(6, *planes.shape[:2])))
+    matrix = _matrix(linear * scene.cell * step, place + linear @ np.subtract(scene.origin, scene.centre))
+    return Labels(cv2.warpAffine(shrink_planes(planes, step), matrix, size, borderMode=cv2.BORDER_REPLICATE))
+
+
+def _matrix(linear: NDArray[np.float64], corner: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For OpenCV, which counts from a pixel's centre. The source's corner goes to `corner`."""
+    return np.column_stack([linear, corner + linear.sum(1) / 2 - 0.5])

@@ -2,7 +2,7 @@
 
 from irismask.data.rendered.clutter import render_clutter
 from irismask.data.rendered.plain import DEFAULT_SIZE, RenderedEye, render_eye, write_rendered_dataset
-from irismask.data.rendered.varied import render_closed, render_varied
+from irismask.data.rendered.varied import render_closed, render_labelled, render_varied
 
 __all__ = [
     "DEFAULT_SIZE",
@@ -10,6 +10,7 @@ __all__ = [
     "render_closed",
     "render_clutter",
     "render_eye",
+    "render_labelled",
     "render_varied",
     "write_rendered_dataset",
 ]

@@ -6,18 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.frames import Size
-from irismask.data.rendered.anatomy import Person, Pose
+from irismask.data.labels.labels import Labels
+from irismask.data.rendered.anatomy import Lighting, Person, Pose
 from irismask.data.rendered.face import paint_face
-from irismask.data.rendered.fields import grid, side, to_image
+from irismask.data.rendered.fields import grid, rgb, side, to_image
 from irismask.data.rendered.glasses import paint_glasses
 from irismask.data.rendered.looks import draw_lighting, draw_varied_person
 from irismask.data.rendered.painting import paint_eye
 from irismask.geometry.shapes import Circle
+from irismask.maps import Map
 
 _COLOUR_SHARE = 0.6
 _GLASSES_SHARE = 0.25
 _LEAST_VISIBLE_IRIS = 0.45
 """In squared iris radii, of which a whole iris has about 2.6."""
+_LEAST_VISIBLE_SLIT = 0.2
 
 
 def render_varied(seed: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
@@ -28,7 +31,43 @@ def render_varied(seed: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
     while True:
         pose = _draw_pose(rng, person, size, radius)
         if _visible_iris(pose) > _LEAST_VISIBLE_IRIS:
-            return _paint(rng, person, pose, size)
+            return _paint(rng, person, pose, draw_lighting(rng, person), size)[:2]
+
+
+def render_labelled(seed: int) -> tuple[NDArray[np.uint8], Labels]:
+    """Like `render_varied`, with every map. More of the eyes are widely dilated, half closed or lit from the retina."""
+    rng = np.random.default_rng([6, seed])
+    person, size = draw_varied_person(rng, rng.random() < 0.45), _draw_size(rng)
+    radius, lighting = 26 * (70 / 26) ** (rng.random() ** 1.4), draw_lighting(rng, person)
+    if rng.random() < 0.08:
+        glow = rgb([1, *rng.uniform(0.1, 0.5, 2)]) * rng.uniform(0.35, 1)
+        lighting = replace(lighting, pupil=glow if person.channels > 1 else rgb([rng.uniform(0.7, 1.1)]))
+    is_dilated, is_blinking = rng.random() < 0.18, rng.random() < 0.2
+    while True:
+        pose = _draw_pose(rng, person, size, radius)
+        if is_dilated:
+            pose = replace(pose, pupil=_dilated(pose, rng.uniform(0.65, 0.9)))
+        if is_blinking:
+            pose = replace(pose, closure=rng.uniform(0.4, 0.85))
+        if _visible_iris(pose) > (_LEAST_VISIBLE_SLIT if is_dilated or is_blinking else _LEAST_VISIBLE_IRIS):
+            break
+    image, iris, hidden = _paint(rng, person, pose, lighting, size)
+    x, y = grid(size)
+    upper, lower = pose.lids(x)
+    labels, pupil, opening = Labels.unknown(size), pose.depth_in(pose.pupil, x, y) >= 0, (upper < y) & (y < lower)
+    labels.draw(Map.LIMBUS, pose.depth_in(pose.limbus, x, y) >= 0)
+    labels.draw(Map.PUPIL, pupil)
+    labels.draw(Map.VISIBLE_PUPIL, pupil & opening & ~hidden)
+    labels.draw(Map.OPENING, opening & ~hidden)
+    labels.draw(Map.IRIS, iris)
+    return image, labels
+
+
+def _dilated(pose: Pose, dilation: float) -> Circle:
+    """The wider the pupil, the less room it has to be off centre."""
+    (x, y, radius), limbus = pose.pupil, pose.limbus
+    room = min(1, (1 - dilation) / (1 - radius / limbus.r))
+    return Circle(limbus.x + room * (x - limbus.x), limbus.y + room * (y - limbus.y), dilation * limbus.r)
 
 
 def render_closed(seed: int) -> NDArray[np.uint8]:
@@ -37,19 +76,20 @@ def render_closed(seed: int) -> NDArray[np.uint8]:
     person, size = draw_varied_person(rng, rng.random() < _COLOUR_SHARE), _draw_size(rng)
     pose = _draw_pose(rng, person, size, 22 * (105 / 22) ** rng.random())
     closed = replace(pose, closure=1, lower_depth=pose.limbus.r * rng.uniform(0.02, 0.65))
-    return _paint(rng, person, closed, size)[0]
+    return _paint(rng, person, closed, draw_lighting(rng, person), size)[0]
 
 
 def _paint(
-    rng: np.random.Generator, person: Person, pose: Pose, size: Size
-) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-    scene, mask = paint_eye(rng, person, pose, draw_lighting(rng, person), size)
+    rng: np.random.Generator, person: Person, pose: Pose, lighting: Lighting, size: Size
+) -> tuple[NDArray[np.uint8], NDArray[np.bool_], NDArray[np.bool_]]:
+    """The picture, its iris, and what glasses hide."""
+    scene, mask = paint_eye(rng, person, pose, lighting, size)
     scene = paint_face(rng, scene, person, pose)
     if rng.random() < _GLASSES_SHARE:
         with_glasses, hidden = paint_glasses(rng, scene, pose)
         if (mask & ~hidden).sum() >= 0.4 * mask.sum():
-            scene, mask = with_glasses, mask & ~hidden
-    return to_image(scene), mask
+            return to_image(with_glasses), mask & ~hidden, hidden
+    return to_image(scene), mask, np.zeros_like(mask)
 
 
 def _draw_size(rng: np.random.Generator) -> Size:

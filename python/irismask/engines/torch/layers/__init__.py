@@ -33,6 +33,7 @@ LAYER_TYPES: dict[str, Callable[[Setup], Operation]] = {
     "ReLU": elementwise.relu,
     "Sigmoid": elementwise.sigmoid,
     "TanH": elementwise.tanh,
+    "BNLL": elementwise.bnll,
     "Dropout": elementwise.dropout,
     "Convolution": convolution.convolution,
     "Deconvolution": convolution.convolution,

@@ -59,6 +59,10 @@ def sigmoid(setup: Setup) -> Operation:
     return Operation(lambda x: x.float().sigmoid(), setup.bottoms)
 
 
+def bnll(setup: Setup) -> Operation:
+    return Operation(lambda x: functional.softplus(x.float()), setup.bottoms)
+
+
 def tanh(setup: Setup) -> Operation:
     return Operation(lambda x: x.float().tanh(), setup.bottoms)
 

@@ -1,0 +1,26 @@
+"""Ellipses for discs that a net has drawn whole, as probabilities in cells."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.geometry.shapes import Points
+
+
+def largest_part(region: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """With its holes filled. Empty if the region is."""
+    outlines = cv2.findContours(region.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    part = np.zeros(region.shape, np.uint8)
+    if outlines:
+        cv2.drawContours(part, [max(outlines, key=cv2.contourArea)], -1, (1,), cv2.FILLED)
+    return part.view(np.bool_)
+
+
+def disc_edge(probability: NDArray[np.float32]) -> Points:
+    """Where the largest disc's probability passes one half, between the cells. The plane's own edge is none."""
+    disc, points = largest_part(probability > 0.5), []
+    for inside, plane, order in ((disc, probability, 1), (disc.T, probability.T, -1)):
+        rows, columns = np.nonzero(inside[:, 1:] != inside[:, :-1])
+        before, after = plane[rows, columns], plane[rows, columns + 1]
+        points.append(np.column_stack([columns + (0.5 - before) / (after - before), rows])[:, ::order])
+    return np.concatenate(points)

@@ -1,0 +1,100 @@
+"""Showing `lite` a part of an image at any scale."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irismask.data.frames import Box, Size, fill_outside, resize_image, to_blob
+from irismask.inference.maps import Maps, Plane
+
+Predict = Callable[[NDArray[np.uint8]], Plane]
+"""From a blob of the net's size to its maps, in cells of any size."""
+
+_TILE_OVERLAP = 0.14
+"""Of the net's shorter side. An iris that a tile cuts is still a candidate."""
+
+
+class Crop:
+    """One pass of the net."""
+
+    def __init__(self, predict: Predict, blob: NDArray[np.uint8], origin: complex, pixel: tuple[float, float]) -> None:
+        """`origin` and `pixel` are the corner and the size of the blob's first pixel, in the image's pixels."""
+        cells, (_, height, width) = predict(blob), blob.shape
+        cell = (pixel[0] * width / cells.shape[2], pixel[1] * height / cells.shape[1])
+        self._predict, self._blob, self.maps = predict, blob, Maps(cells, (origin.real, origin.imag), cell)
+        self.side = min(width * pixel[0], height * pixel[1])
+        """The shorter side of the net's input, in the image's pixels."""
+        self._is_mirrored = False
+
+    def add_mirror_image(self) -> None:
+        """Average with the net's answer for the mirrored input. A false iris seldom fools it in the same way twice."""
+        if not self._is_mirrored:
+            mirrored = self._predict(self._blob[:, :, ::-1])[:, :, ::-1]
+            self.maps, self._is_mirrored = replace(self.maps, cells=(self.maps.cells + mirrored) / np.float32(2)), True
+
+
+class Cropper:
+    """A scale is the image's pixels for each of the net's. Beyond the image, the net sees its mean colour."""
+
+    def __init__(self, predict: Predict, size: Size, image: NDArray[np.uint8]) -> None:
+        self._predict, self.net_size, self._image, self.image_size = predict, size, image, Size.of(image)
+
+    def whole(self) -> Crop:
+        own, size = self.image_size, self.net_size
+        return self._crop(self._image, complex(*own) / 2, max(own.width / size.width, own.height / size.height))
+
+    def around(self, centre: complex, side: float) -> Crop:
+        """The crop whose shorter side is so many of the image's pixels."""
+        return self._crop(self._image, centre, side / min(self.net_size))
+
+    def tiles(self, scale: float) -> Iterator[Crop]:
+        shrunk = _shrink(self._image, Size(*(max(round(side / scale), 1) for side in self.image_size)))
+        own, overlap = Size.of(shrunk), _TILE_OVERLAP * min(self.net_size)
+        columns, rows = (_tile_centres(*sides, overlap) for sides in zip(own, self.net_size, strict=True))
+        return (self._crop(shrunk, complex(x, y), 1) for y in rows for x in columns)
+
+    def _crop(self, image: NDArray[np.uint8], centre: complex, scale: float) -> Crop:
+        """`image` may be a shrunken copy, and `centre` and `scale` are in its pixels."""
+        own, size = Size.of(image), self.net_size
+        left, width, net_left, net_width = _span(centre.real, scale, size.width, own.width)
+        top, height, net_top, net_height = _span(centre.imag, scale, size.height, own.height)
+        canvas = _shrink(image[Box(left, top, width, height).window], Size(net_width, net_height))
+        if Size.of(canvas) != size:
+            part, placed = canvas, Box(net_left, net_top, net_width, net_height).window
+            canvas, inside = (
+                np.empty((size.height, size.width, *image.shape[2:]), np.uint8),
+                np.zeros(size[::-1], np.uint8),
+            )
+            canvas[placed], inside[placed] = part, 255
+            canvas = fill_outside(canvas, inside)
+        across, down = self.image_size.width / own.width, self.image_size.height / own.height
+        pixel = (across * width / net_width, down * height / net_height)
+        origin = complex(across * left - net_left * pixel[0], down * top - net_top * pixel[1])
+        return Crop(self._predict, to_blob(canvas, size), origin, pixel)
+
+
+def _tile_centres(image_side: int, net_side: int, overlap: float) -> list[float]:
+    if image_side <= net_side:
+        return [image_side / 2]
+    count = math.ceil((image_side - overlap) / (net_side - overlap))
+    return [round(start) + net_side / 2 for start in np.linspace(0, image_side - net_side, count)]
+
+
+def _shrink(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
+    """OpenCV halves many times faster than it shrinks by other factors. Odd last rows are too thin to matter."""
+    while image.shape[0] >= 8 * size.height and image.shape[1] >= 8 * size.width:
+        half = Size(*(side // 2 for side in Size.of(image)))
+        image = resize_image(image[: 2 * half.height, : 2 * half.width], half)
+    return resize_image(image, size)
+
+
+def _span(centre: float, scale: float, net_side: int, image_side: int) -> tuple[int, int, int, int]:
+    """Along one axis, the start and the length of what is seen: in the image, and in the net's input."""
+    origin = centre - net_side * scale / 2
+    start = min(max(round(origin), 0), image_side - 1)
+    length = max(min(round(origin + net_side * scale), image_side) - start, 1)
+    net_length = min(max(round(length / scale), 1), net_side)
+    return start, length, min(max(round((start - origin) / scale), 0), net_side - net_length), net_length
