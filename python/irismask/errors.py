@@ -11,3 +11,7 @@ class UsageError(IrisMaskError):
 
 class TrainingInterrupted(KeyboardInterrupt):
     """A training saved a snapshot and stopped, after Ctrl-C or a request to end. The same call resumes it."""
+
+
+class IrisMaskWarning(UserWarning):
+    """Something that a user should know of, though the work goes on. The command line prints only its message."""

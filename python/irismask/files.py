@@ -7,13 +7,15 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import TextIO, TypeVar
 
 from irismask.errors import IrisMaskError
 
+_Value = TypeVar("_Value")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _Path = TypeVar("_Path", bound=PurePath)
@@ -40,6 +42,12 @@ def common_folder(folders: Sequence[_Path]) -> _Path | None:
 def path_below(path: _Path, folder: _Path | None) -> _Path:
     """Without a folder, the whole path as a relative one, which starts with its drive's letter if it has one."""
     return path.relative_to(folder) if folder else type(path)(*re.findall(r"[^\\/:?]+", path.drive), *path.parts[1:])
+
+
+def kept_until_changed(read: Callable[[Path], _Value]) -> Callable[[Path], _Value]:
+    """Remember what `read` gave for the last few files, each until it is written to."""
+    remembered = lru_cache(8)(lambda path, *_: read(path))
+    return lambda path: remembered(path, (state := path.stat()).st_mtime_ns, state.st_size, state.st_ino)
 
 
 def walk(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:

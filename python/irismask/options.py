@@ -44,7 +44,7 @@ def check_options(record: Any) -> None:
             value = Path(value).expanduser()  # A shell leaves the ~ in DATA=~/data as it is.
         elif isinstance(value, os.PathLike):
             value = os.fspath(Path(value).absolute())  # Or ./lite would read as a name.
-        elif int in types:
+        elif int in types and not (str in types and isinstance(value, str)):
             if not isinstance(value, Integral):
                 raise UsageError(f"{flag(each.name)} is {value!r}. Give a whole number.")
             value = int(value)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from irismask.data.boxes import read_box_mask
+from irismask.data.annotations.yolo import read_box_mask
 from irismask.data.datasets import check_dataset, load_dataset
 from irismask.data.frames import Size
 from irismask.errors import IrisMaskError
@@ -49,7 +49,7 @@ def test_the_class_names_tell_the_iris(tmp_path, make_files):
 
 def test_an_image_without_a_box_file_is_reported(tmp_path, make_files):
     write_texts(make_files(tmp_path, "a.png", "b.png"), {"a.txt": BOX})
-    with pytest.raises(IrisMaskError, match=r"no box file for b\.png.* empty"):
+    with pytest.raises(IrisMaskError, match=r"no label file for b\.png.* empty"):
         load_dataset(str(tmp_path), tmp_path)
 
 

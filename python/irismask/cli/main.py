@@ -1,6 +1,7 @@
 """The `irismask` command."""
 
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 from irismask import __version__
 from irismask.cli import export, importing, report, reproduce, scores, segment, setup, training
 from irismask.cli.console import warn
-from irismask.errors import IrisMaskError, UsageError
+from irismask.errors import IrisMaskError, IrisMaskWarning, UsageError
 from irismask.host import claim_process
 
 app = typer.Typer(
@@ -48,6 +49,10 @@ def _options(
 def _run(commands: typer.Typer) -> None:
     """Run a command line, printing failures without a traceback. Wrong usage exits with 2, other failures with 1."""
     claim_process()
+    show = warnings.showwarning
+    warnings.showwarning = lambda message, kind, *more: (
+        warn(str(message)) if kind is IrisMaskWarning else show(message, kind, *more)
+    )
     try:
         commands()
     except IrisMaskError as error:

@@ -34,7 +34,8 @@ Detector = Annotated[
     str | None, typer.Option(metavar="RUN", help="A yolo run that chooses the region to segment, or `none`.")
 ]
 IrisValue = Annotated[
-    int | None, typer.Option(min=0, help="The iris's value in true masks that have several classes, or 0 if inverted.")
+    str | None,
+    typer.Option(help="The iris's value or colour in true masks that have several classes, or 0 if inverted."),
 ]
 Radius = Annotated[str | None, typer.Option(metavar="MIN-MAX", help="In pixels, for a conventional method.")]
 SplitFile = Annotated[

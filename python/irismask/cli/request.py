@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -19,6 +19,7 @@ def with_options(record: Any, *names: str, arguments: tuple[str, ...] = ()) -> C
     abouts: dict[str, Option] = {each.name: each.metadata[Option] for each in fields(record)}
     for name in dict.fromkeys((*arguments, *(names or parameters))):
         about, kind = abouts[name], parameters[name].annotation
+        kind = str | None if str in get_args(kind) else kind  # Typer takes no union of a number and text.
         shown = (
             typer.Argument(help=about.help)
             if name in arguments

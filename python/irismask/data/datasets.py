@@ -3,7 +3,8 @@
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path, PurePath
@@ -12,13 +13,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.data import boxes, circles, lists
+from irismask.data import circles, lists
+from irismask.data.annotations import JSON, companions, read_regions, yolo
+from irismask.data.annotations.finding import Labelled, labelled_in_file
 from irismask.data.catalogue import KNOWN_SETS, KnownSet, recognise_naming
-from irismask.data.folders import mixed_truth, pair_folder, sides_by_folder
+from irismask.data.checks import require_fit
+from irismask.data.decoding import ORIENTATION, decode
+from irismask.data.folders import mixed_truth, pair_folder, sides_by_name
 from irismask.data.frames import Box, Size, cut_out
-from irismask.data.images import natural_key, read_image
+from irismask.data.images import natural_key, pixels_of
 from irismask.data.manifests import Side, is_list, locate, read_rows, relative_name
-from irismask.data.masks import looks_inverted, read_mask
+from irismask.data.masks import iris_level, looks_inverted, read_mask
 from irismask.data.outlines import read_outlines
 from irismask.data.text import as_on_disk, read_lines
 from irismask.errors import IrisMaskError, UsageError
@@ -48,7 +53,7 @@ class Sample:
     def truth_kind(self) -> TruthKind:
         if self.is_pupil or self.mask.suffix == ".csv":
             return "pupil" if self.is_pupil else "outlines"
-        return "circles" if circles.is_circle_file(self.mask) else "box" if boxes.is_box_file(self.mask) else "mask"
+        return "circles" if circles.is_circle_file(self.mask) else "box" if yolo.holds_boxes(self.mask) else "mask"
 
     @property
     def shows_iris(self) -> bool:
@@ -71,24 +76,26 @@ class Sample:
     @property
     def files(self) -> tuple[Path, ...]:
         """All that `read` opens."""
-        eyelids = [circles.eyelids_file(self.mask)] if self.truth_kind == "circles" else []
-        return (self.image, self.mask, *eyelids)
+        if (kind := self.truth_kind) == "circles":
+            return self.image, self.mask, circles.eyelids_file(self.mask)
+        return self.image, self.mask, *(companions(self.mask) if kind == "mask" else ())
 
     def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
         """The image and its mask, which are sure to be of one size."""
-        image = read_image(self.image)
-        if self.has_box_only:
-            mask = boxes.read_box_mask(self.mask, Size.of(image), self.iris_value)
-        elif self.truth_kind == "outlines":
-            mask = np.zeros(image.shape[:2], bool)
-        else:
-            mask = read_mask(self.mask, self.iris_value, Size.of(image))
-        if Size.of(image) != Size.of(mask):
-            raise IrisMaskError(
-                f"The mask {self.mask} is {Size.of(mask)}, but its image {self.image} is {Size.of(image)}. "
-                "Save the mask at the size of its image."
-            )
+        picture = decode(self.image)
+        image = pixels_of(picture, self.image)
+        mask = self.read_truth(Size.of(image))
+        require_fit(mask, image, picture.info[ORIENTATION], (self.mask, self.image))
         return (cut_out(image, self.region), cut_out(mask, self.region)) if self.region else (image, mask)
+
+    def read_truth(self, size: Size | None) -> NDArray[np.bool_]:
+        """`size` is the image's, which circles and YOLO's files do not state."""
+        if size and self.has_box_only:
+            return yolo.read_box_mask(self.mask, size, self.iris_value)
+        if size and self.truth_kind == "outlines":
+            return np.zeros(size[::-1], bool)
+        regions = read_regions(self.mask, self.image, size, self.iris_value)
+        return regions.iris if regions else read_mask(self.mask, self.iris_value, size)
 
 
 @dataclass(frozen=True)
@@ -115,6 +122,13 @@ class Dataset:
                     "Name a folder outside it with --out (OUT= in make)."
                 )
 
+    def some_masks(self) -> Iterator[NDArray[np.bool_]]:
+        """A few from all over the set. One that cannot be read is reported when its turn comes."""
+        for sample in self.samples[:: len(self.samples) // 8 + 1]:
+            with suppress(IrisMaskError):
+                if sample.truth_kind == "mask":
+                    yield sample.read()[1]
+
     @property
     def part_names(self) -> list[str]:
         """Its own name, unless it is merged."""
@@ -126,16 +140,14 @@ def dataset_name(name_or_path: str) -> str:
     path = Path(os.path.normpath(Path(name_or_path).expanduser().absolute()))
     if path.name.lower() in _LIST_NAMES:
         path = path.parent
-    name = path.stem if path.suffix.lower() in (".csv", ".tsv", ".txt") else path.name
+    name = path.stem if path.suffix.lower() in (".csv", ".tsv", ".txt", JSON) else path.name
     return name.lower() if name.lower() in KNOWN_SETS else name
 
 
 def load_dataset(
-    name_or_path: str, data_dir: Path, *, iris_value: int | None = None, subject_pattern: str | None = None
+    name_or_path: str, data_dir: Path, *, iris_value: int | str | None = None, subject_pattern: str | None = None
 ) -> Dataset:
     """Find and pair a dataset's files without opening the pictures, which `check_dataset` does."""
-    if iris_value is not None and not 0 <= iris_value <= 255:
-        raise UsageError(f"--iris-value is {iris_value}, but masks are read as values from 0 to 255 (white).")
     name = dataset_name(name_or_path)
     if name_or_path.lower() in KNOWN_SETS:
         source = _find_known(name, KNOWN_SETS[name], data_dir).resolve()
@@ -144,21 +156,22 @@ def load_dataset(
     # data/casia4i is casia4i too, or one label would stand for two selections of images.
     known = KNOWN_SETS.get(name) if source.is_dir() else None
     manifest = find_manifest(source)
-    root = manifest.parent if manifest else source
-    if manifest:
+    root, pairs = manifest.parent if manifest else source, []
+    if manifest and manifest.suffix.lower() != JSON:
         samples, sides = _read_manifest(manifest, known)
     elif known and known.outlines and known.truth == "outlines":
         samples, sides = _read_outlined(source / known.outlines), {}
     else:
-        pairs = pair_folder(source, known)
-        samples, sides = [Sample(source / image, source / truth, None) for image, truth in pairs.items()], {}
+        pairs = labelled_in_file(manifest) if manifest else pair_folder(source, known)
+        samples, sides = [Sample(each.image, each.labels, None) for each in pairs], {}
     if not samples:
         raise IrisMaskError(f"{source} holds none of the images that {name} uses. Add them, or rename the folder.")
     examples = {sample.truth_kind: sample.mask for sample in samples}
     if "mask" in examples and "circles" in examples:
         raise mixed_truth(manifest or source, examples["mask"], examples["circles"])
+    iris_value = iris_level(iris_value, (sample.mask for sample in samples))
     if iris_value is None and examples.keys() == {"box"}:
-        iris_value = boxes.named_iris_class(root, examples["box"].parent)
+        iris_value = yolo.named_iris_class(examples["box"])
     elif iris_value is None and known:
         iris_value = known.iris_value
     is_pupil = known is not None and known.truth == "pupil"
@@ -170,7 +183,7 @@ def load_dataset(
         iris_value=iris_value,
         known=known is not None,
         partial=known is not None and len(samples) < known.full_count,
-        listed_sides=sides or sides_by_folder([sample.image for sample in samples], root),
+        listed_sides=sides or sides_by_name(pairs or [Labelled(sample.image, sample.mask) for sample in samples], root),
         is_listed=manifest is not None,
     )
 
@@ -217,7 +230,7 @@ def check_dataset(dataset: Dataset) -> None:
     if problems:
         raise IrisMaskError("\n".join(problems))
     if not with_iris or inverted > len(dataset.samples) / 2:
-        value = "white" if dataset.iris_value is None else f"the value {dataset.iris_value}"
+        value = "white or the class called iris" if dataset.iris_value is None else f"the value {dataset.iris_value}"
         finding = "fills the border of most masks" if with_iris else "is in none of the masks"
         raise IrisMaskError(
             f"The iris, taken to be {value}, {finding} of {dataset.name}, such as {dataset.samples[0].mask}. "

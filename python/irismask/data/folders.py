@@ -1,27 +1,38 @@
-"""Finding each image's ground truth in a folder: a mask, else IRISSEG-CC's circles, else a box."""
+"""Finding each image's ground truth in a folder: a labelling tool's files, a mask, or IRISSEG-CC's circles."""
 
-import os
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path, PurePath
 
-from irismask.data import boxes, circles
+from irismask.data import circles
+from irismask.data.annotations import JSON, unknown_json, yolo
+from irismask.data.annotations.finding import Labelled, labelled_in_folder
+from irismask.data.annotations.json_files import read_json
 from irismask.data.catalogue import KnownSet
-from irismask.data.images import IMAGE_SUFFIXES
+from irismask.data.decoding import IMAGE_SUFFIXES
 from irismask.data.manifests import SIDES, Side
+from irismask.data.masks import ARRAY
 from irismask.data.pairing import DATASET_SUFFIXES, list_files, name_some, pair, separate
 from irismask.errors import IrisMaskError
 
+_UNREAD_LABELS = {".xml", ".npz", ".pkl", ".pickle", ".ndjson", ".jsonl", ".roi"}
 _KIND = r"(?:images?|imgs?|set|data|dataset|split)"
-_SIDE_FOLDER = re.compile(rf"(?:{_KIND}[ _.-]?)?({'|'.join(SIDES)})(?:[ _.-]?{_KIND})?")
+_SIDE_FOLDER = re.compile(rf"(?:{_KIND}[ _.-]?)?({'|'.join(SIDES)})(?:[ _.-]?{_KIND}|20\d\d)?")
 
 
-def pair_folder(folder: Path, known: KnownSet | None) -> dict[PurePath, PurePath]:
-    """Map each image to its ground truth, both relative to `folder`."""
-    files = list_files(folder, DATASET_SUFFIXES)
+def pair_folder(folder: Path, known: KnownSet | None) -> list[Labelled]:
+    files = list_files(folder, DATASET_SUFFIXES | _UNREAD_LABELS)
+    return labelled_in_folder(folder, files) or [
+        Labelled(folder / image, folder / truth) for image, truth in _pair_by_name(folder, files, known).items()
+    ]
+
+
+def _pair_by_name(folder: Path, files: list[PurePath], known: KnownSet | None) -> dict[PurePath, PurePath]:
     if not (pictures := _pictures_among(files)):
         raise IrisMaskError(f"{folder} holds no images. Unpack the images and their masks anywhere below it.")
     images, masks = separate([file for file in pictures if not known or known.includes(file)])
+    masks = masks or _arrays_among(files, images)
     # The package covers several databases, so files without an image are expected.
     pairs = pair(images, _iris_files_among(folder, files))
     if pairs and masks:
@@ -31,38 +42,50 @@ def pair_folder(folder: Path, known: KnownSet | None) -> dict[PurePath, PurePath
         return pairs
     if masks or not images:
         return _pair_masks(folder, images, masks, known)
-    if pairs := pair(images, list(filter(boxes.is_box_file, files))):
-        _require_all(folder, images, pairs, "box file", "Add one for each image, empty where it shows no iris")
+    if pairs := pair(images, list(filter(yolo.is_yolo_file, files))):
+        _require_all(folder, images, pairs, "label file", "Add one for each image, empty where it shows no iris")
         return pairs
+    for file in files:
+        if file.suffix.lower() == JSON:
+            read_json(folder / file)
+            raise unknown_json(folder / file)
+        if file.suffix.lower() in _UNREAD_LABELS:
+            raise IrisMaskError(
+                f"{folder / file} is in a layout that irismask does not know. Export the labels as COCO, or as masks."
+            )
     raise IrisMaskError(
         f"{folder} holds pictures, such as {images[0]}, but not both images and masks. Put them in the folders "
         "images/ and masks/ under the same names, or list them in a CSV manifest with the columns image and mask."
     )
 
 
-def sides_by_folder(images: Sequence[Path], root: Path) -> dict[Path, Side]:
-    """What folders such as train/ and test/ say. Without test/, the validation images are the ones to test on."""
+def sides_by_name(pairs: Sequence[Labelled], root: Path) -> dict[Path, Side]:
+    """What a tool's subsets, or folders such as train/ and test/, say. Validation stands in for a missing test."""
 
-    def side_of(folder: Path) -> Side:
-        named = (_SIDE_FOLDER.fullmatch(name.lower()) for name in reversed(os.path.relpath(folder, root).split(os.sep)))  # noqa: PTH206
-        return next((SIDES[match[1]] for match in named if match), "train")
+    @cache
+    def side_of(folder: Path, subset: str) -> Side:
+        below = folder.relative_to(root).parts if folder.is_relative_to(root) else ()
+        names = [*re.split(r"[ _.-]", subset), *reversed(below)]
+        return next((SIDES[match[1]] for name in names if (match := _SIDE_FOLDER.fullmatch(name.lower()))), "train")
 
-    sides = {folder: side_of(folder) for folder in {image.parent for image in images}}
+    sides = {each.image: side_of(each.image.parent, each.subset) for each in pairs}
     if "test" not in sides.values():
-        sides = {folder: "test" if side == "validation" else side for folder, side in sides.items()}
-    return {image: sides[image.parent] for image in images} if {"train", "test"} <= set(sides.values()) else {}
+        sides = {image: "test" if side == "validation" else side for image, side in sides.items()}
+    return sides if {"train", "test"} <= set(sides.values()) else {}
 
 
-def list_truths(folder: Path) -> dict[PurePath, PurePath | None]:
+def list_truths(folder: Path, files: list[PurePath]) -> dict[PurePath, PurePath | None]:
     """The ground truth in a folder that need not hold the images. Circles come with their image, if it is there."""
-    files = list_files(folder, DATASET_SUFFIXES)
     unmarked, masks = separate(_pictures_among(files))
+    masks = masks or _arrays_among(files, unmarked)
     if iris_files := _iris_files_among(folder, files):
         images = {truth: image for image, truth in pair(unmarked, iris_files).items()}
         if masks and (both := pair(masks, iris_files)):
             raise mixed_truth(folder, *next(iter(both.items())))
         if not masks:
             return dict(images) or dict.fromkeys(iris_files)
+    if not masks and (pairs := pair(unmarked, list(filter(yolo.is_yolo_file, files)))):
+        return {truth: image for image, truth in pairs.items()}
     if not masks and not unmarked:
         raise IrisMaskError(f"{folder} holds no masks. Give a folder of PNG, TIFF or other image files.")
     return dict.fromkeys(masks or unmarked)
@@ -77,6 +100,11 @@ def mixed_truth(source: Path, mask: PurePath, circle_file: PurePath) -> IrisMask
 
 def _pictures_among(files: list[PurePath]) -> list[PurePath]:
     return [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
+
+
+def _arrays_among(files: list[PurePath], images: list[PurePath]) -> list[PurePath]:
+    arrays = [file for file in files if file.suffix.lower() == ARRAY]
+    return arrays if not images or pair(images, arrays) else []
 
 
 def _iris_files_among(folder: Path, files: list[PurePath]) -> list[PurePath]:

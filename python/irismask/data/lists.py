@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
 
-from irismask.data.images import IMAGE_SUFFIXES
+from irismask.data.decoding import IMAGE_SUFFIXES
 from irismask.data.text import as_on_disk, typed_path
 from irismask.errors import IrisMaskError
 

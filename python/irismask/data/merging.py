@@ -16,7 +16,7 @@ def merged_name(text: str, data_dir: Path = Path()) -> str:
     return "+".join(map(dataset_name, _terms(text, data_dir)))
 
 
-def load_merged(text: str, data_dir: Path, *, iris_value: int | None, subject_pattern: str | None) -> Dataset:
+def load_merged(text: str, data_dir: Path, *, iris_value: int | str | None, subject_pattern: str | None) -> Dataset:
     """Load one set, or several that are joined by plus signs."""
     parts = [
         load_dataset(term, data_dir, iris_value=iris_value, subject_pattern=subject_pattern)
@@ -45,7 +45,7 @@ def load_merged(text: str, data_dir: Path, *, iris_value: int | None, subject_pa
         name="+".join(part.name for part in parts),
         root=root,
         samples=tuple(as_merged(sample, part) for part in parts for sample in part.samples),
-        iris_value=iris_value,
+        iris_value=None if iris_value is None else parts[0].iris_value,
         partial=any(part.partial for part in parts),
         parts=tuple(parts),
     )

@@ -12,9 +12,10 @@ from itertools import chain, takewhile
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from irismask.data import boxes, circles
+from irismask.data import circles
 from irismask.data.catalogue import SUBJECT_NAMINGS, Naming
-from irismask.data.images import IMAGE_SUFFIXES, find_files
+from irismask.data.decoding import IMAGE_SUFFIXES
+from irismask.data.images import find_files
 from irismask.errors import IrisMaskError
 
 _MASK_WORD = r"(?:masks?|labels?|gt|(?:ground[ _-]?)?truths?|annotations?|seg|segmentations?|pred|predictions?)"
@@ -25,7 +26,7 @@ _IMAGE_AFFIX = re.compile(rf"^{_IMAGE_WORD}(?:{_GAP}+|(?=\d)|$)|(?:{_GAP}+|(?<=\
 _LETTER_M = re.compile(rf"(?<=\d){_GAP}?m$")
 _MASK_FOLDER = re.compile(rf"(?<![a-z]){_MASK_WORD}(?![a-z])|annot$")  # SegNet has train/ and trainannot/.
 _IMAGE_FOLDER = re.compile(rf"(?<![a-z]){_IMAGE_WORD}(?![a-z])")
-DATASET_SUFFIXES = IMAGE_SUFFIXES | {boxes.SUFFIX, circles.SUFFIX}
+DATASET_SUFFIXES = IMAGE_SUFFIXES | {circles.SUFFIX, ".txt", ".json", ".npy"}
 
 
 class _Entry(NamedTuple):

@@ -26,8 +26,8 @@ class Selection:
         None, Option("`bezerra`: the second paper's random split by image, and its detector in front.")
     )
     by_subject: bool = option(False, Option("Keep the protocol, but share no subject with the test."))
-    iris_value: int | None = option(
-        None, Option("The iris's value in true masks that have several classes, or 0 if inverted.", 0, 255)
+    iris_value: int | str | None = option(
+        None, Option("The iris's value or colour in true masks that have several classes, or 0 if inverted.")
     )
     subject_pattern: str | None = option(
         None, Option("Finds the subject in an image's path, as its first group.", metavar="REGEX")
@@ -54,6 +54,7 @@ class Selection:
 
     def load(self) -> "Split":
         from irismask.data import splits
+        from irismask.data.checks import warn_if_filled
         from irismask.data.merging import load_merged
 
         dataset = load_merged(self.dataset, self.data, iris_value=self.iris_value, subject_pattern=self.subject_pattern)
@@ -63,6 +64,7 @@ class Selection:
             split = splits.fold_split(dataset, self.fold)
         else:
             split = (splits.image_split if self.protocol and not self.by_subject else splits.default_split)(dataset)
+        warn_if_filled(split.dataset.some_masks(), dataset.name)
         if self.by_subject and not split.by_subject:
             raise UsageError(
                 f"--by-subject cannot be kept: the subjects of {dataset.name} are unknown, or its split shares some. "

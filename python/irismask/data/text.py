@@ -29,3 +29,7 @@ def as_on_disk(folder: Path, typed: PurePath) -> PurePath | None:
     spellings = dict.fromkeys((text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)))
     # Unlike Path.is_file, this does not raise for another user's folder.
     return next((PurePath(name) for name in spellings if os.path.isfile(folder / name)), None)  # noqa: PTH113
+
+
+def composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

@@ -1,5 +1,6 @@
 """Finding the predicted mask for each ground-truth mask."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -8,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data import circles, lists
-from irismask.data.datasets import find_manifest, load_dataset
+from irismask.data.annotations import JSON, yolo
+from irismask.data.annotations.finding import Labelled, labelled_in_file, labelled_in_folder
+from irismask.data.datasets import Sample, find_manifest, load_dataset
+from irismask.data.decoding import IMAGE_SUFFIXES
 from irismask.data.folders import list_truths
 from irismask.data.frames import Size
-from irismask.data.images import IMAGE_SUFFIXES, read_image
+from irismask.data.images import read_image
 from irismask.data.manifests import is_list, read_sides, relative_name
-from irismask.data.masks import read_mask
-from irismask.data.pairing import list_pictures, name_some, pair, separate
+from irismask.data.masks import ARRAY
+from irismask.data.pairing import DATASET_SUFFIXES, list_files, list_pictures, name_some, pair, separate
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import common_folder, path_below
 from irismask.outputs.table import SOURCE, ResultsTable
@@ -29,10 +33,13 @@ class MaskPair:
 
     def read_truth(self, iris_value: int | None) -> NDArray[np.bool_]:
         """Circles are drawn at the size of the image, else of their database's images, else of the prediction."""
-        if not circles.is_circle_file(self.truth):
-            return read_mask(self.truth, iris_value)
-        picture = self.image or (None if circles.published_size(self.truth) else self.predicted)
-        return read_mask(self.truth, size=Size.of(read_image(picture)) if picture else None)
+        picture = self.image if yolo.is_yolo_file(self.truth) else None
+        if circles.is_circle_file(self.truth):
+            picture = self.image or (None if circles.published_size(self.truth) else self.predicted)
+        sample = Sample(self.image or self.truth, self.truth, None, iris_value)
+        if sample.has_box_only and sample.read()[1].any():
+            raise IrisMaskError(f"{self.truth} holds boxes, which are no truth for masks. Give polygons or masks.")
+        return sample.read_truth(Size.of(read_image(picture)) if picture else None)
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,9 @@ def _list_truths(source: Path, *, whole: bool) -> list[_Truth]:
     """SegNet's test.txt stands for its own images only, unless the `whole` dataset is wanted."""
     if _is_one_truth(source):
         return [_Truth(source, PurePath(source.name), PurePath(source.name))]
+    source = Path(os.path.abspath(source))  # noqa: PTH100 (links keep their names)
+    if source.suffix.lower() == JSON:
+        return _of_tool(labelled_in_file(source, needs_images=False), source.parent)
     if find_manifest(source):
         dataset = load_dataset(str(source.absolute()), source.parent)
         side = lists.side_of(source) if not whole and source.is_file() and is_list(source) else None
@@ -78,8 +88,16 @@ def _list_truths(source: Path, *, whole: bool) -> list[_Truth]:
             for s in dataset.samples
             if not side or dataset.listed_sides.get(s.image, side) == side
         ]
-    images = list_truths(source)
+    files = list_files(source, DATASET_SUFFIXES)
+    if labelled := labelled_in_folder(source, files, needs_images=False):
+        return _of_tool(labelled, source)
+    images = list_truths(source, files)
     return [_Truth(source / mask, mask, mask, source / image if image else None) for mask, image in images.items()]
+
+
+def _of_tool(labelled: list[Labelled], root: Path) -> list[_Truth]:
+    base = common_folder([root, *{each.image.parent for each in labelled}])
+    return [_Truth(each.labels, name := path_below(each.image, base), name, each.image) for each in labelled]
 
 
 def _list_predictions(source: Path) -> dict[PurePath, Path]:
@@ -131,4 +149,4 @@ def _assign(names: list[PurePath], truths: list[_Truth], *, masks_first: bool = 
 
 
 def _is_one_truth(path: Path) -> bool:
-    return path.is_file() and (path.suffix.lower() in IMAGE_SUFFIXES or circles.is_circle_file(path))
+    return path.is_file() and (path.suffix.lower() in IMAGE_SUFFIXES | {ARRAY} or circles.is_circle_file(path))

@@ -1,6 +1,7 @@
 """`irismask.score`: scoring masks, whichever method made them."""
 
 import os
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
@@ -8,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.catalogue import KNOWN_SETS, ground_truth_of
+from irismask.data.checks import warn_if_filled
 from irismask.data.datasets import dataset_name
+from irismask.data.decoding import MAX_PIXELS
 from irismask.data.frames import Size, resize_mask
-from irismask.data.images import MAX_PIXELS
-from irismask.data.masks import read_prediction
+from irismask.data.masks import iris_level, read_prediction
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.formats import SCORE_COLUMNS, SCORES, SUMMARY, write_scores
 from irismask.evaluation.predictions import MaskPair, match_predictions
@@ -28,7 +30,7 @@ def score(
     truth: PathLike,
     *,
     split: PathLike | None = None,
-    iris_value: int | None = None,
+    iris_value: int | str | None = None,
     size: str | tuple[int, int] | None = None,
     per_image: PathLike | None = None,
     out: PathLike | None = None,
@@ -45,8 +47,6 @@ def score(
     frame = None if size is None else Size.parse(size if isinstance(size, str) else "x".join(map(str, size)))
     if frame and frame.width * frame.height > MAX_PIXELS:
         raise UsageError(f"{frame} is more than {MAX_PIXELS:,} pixels. Give a smaller --size, such as 480x360.")
-    if iris_value is not None and iris_value not in range(256):
-        raise UsageError(f"--iris-value is {iris_value!r}. Give a number from 0 to 255.")
     if name is not None and not out:
         raise UsageError("--name names a result that is kept. Say where with --out.")
     if per_image:
@@ -55,7 +55,6 @@ def score(
     place = truth.absolute().parent if truth.name.lower() == "masks" else truth.absolute()
     dataset = dataset_name(str(place))
     usual_value = KNOWN_SETS[dataset].iris_value if dataset in KNOWN_SETS and place.is_dir() else None
-    iris_value = usual_value if iris_value is None else iris_value
     conditions = Conditions(
         net=((out or predicted).resolve().name if name is None else name).strip(),
         own_masks=True,
@@ -71,6 +70,7 @@ def score(
 
         own_masks.check_result(out, conditions.net, (predicted, truth))
     matches = match_predictions(predicted, truth, split)
+    iris_value = usual_value if iris_value is None else iris_level(iris_value, (match.truth for match in matches))
     # Half of the work on a small mask holds the interpreter's lock, so many masks are worth processes.
     count = min(spare_cores(), len(matches) // _LEAST_FOR_A_PROCESS)
     workers = Processes(count, batch=_MASKS_IN_A_CALL) if count > 1 else None
@@ -78,6 +78,11 @@ def score(
     summary = Summary.of(conditions, scores, missing_predictions=sum(not match.predicted for match in matches))
     if usual_value is not None and summary.empty_truths == summary.images:
         raise IrisMaskError(f"No mask in {truth} holds the value {iris_value}. Name the iris's with --iris-value.")
+    tp, fp, fn, tn = np.sum([astuple(each.confusion) for each in scores], axis=0)
+    # No model, however poor, is white just where the truth is black.
+    if fp > 4 * tn and fn > 4 * tp:
+        raise IrisMaskError(f"The masks in {predicted} look inverted. Save predictions with a white iris on black.")
+    warn_if_filled((match.read_truth(iris_value) for match in matches[:: len(matches) // 8 + 1]), truth)
     evaluation = Evaluation(summary, scores)
     if out:
         evaluation = own_masks.keep_masks(evaluation, matches, out, place=place, split=split, iris_value=iris_value)

@@ -41,7 +41,9 @@ def check(request: Request, checked: Split | None = None) -> Split:
     if request.size:
         generate.check_size(recipe, Size.parse(request.size))
     split = checked or request.load()
-    if not recipe.is_detector and any(sample.has_box_only for sample in split.dataset.samples):
+    if not recipe.is_detector and any(
+        sample.has_box_only and sample.read()[1].any() for sample in split.dataset.samples
+    ):
         raise UsageError(f"{split.dataset.name} has boxes and no masks, so it can train only yolo.")
     if not recipe.has_maps and (other := next((each for each in split.train if not each.shows_iris), None)):
         raise UsageError(f"{other.part} has no iris masks, so it can train only lite. Leave it out for {recipe.name}.")
