@@ -8,7 +8,6 @@ import irismask
 from irismask.data.frames import Size, resize_image
 from irismask.data.images import write_png
 from irismask.data.rendered import render_closed, render_eye, render_varied
-from irismask.outputs.pictures import overlay
 
 TILE = Size(240, 192)
 UNSEEN_SEEDS = 1_000_000
@@ -19,5 +18,5 @@ if __name__ == "__main__":
         *(render_varied(UNSEEN_SEEDS + n)[0] for n in (4, 2, 3)),
         render_closed(UNSEEN_SEEDS),
     ]
-    tiles = [resize_image(overlay(irismask.segment(image)), TILE) for image in images]
+    tiles = [resize_image(irismask.segment(image).overlay(), TILE) for image in images]
     write_png(Path(__file__).parents[1] / "docs" / "examples.png", np.hstack(tiles))

@@ -5,11 +5,12 @@ run = irismask.train("basic", "casia4i", engine="torch")
 summary = irismask.evaluate(run).summary
 """
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from irismask.errors import IrisMaskError, TrainingInterrupted
+from irismask.errors import IrisMaskError, IrisMaskWarning, TrainingInterrupted
 
 if TYPE_CHECKING:
     from irismask.evaluation.request import evaluate as evaluate
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from irismask.inference.segmenter import Segmenter as Segmenter
     from irismask.outputs.batch import SegmentedFile as SegmentedFile
     from irismask.outputs.batch import segment_files as segment_files
+    from irismask.outputs.recordings import SegmentedRecording as SegmentedRecording
     from irismask.training.api import TrainingResult as TrainingResult
     from irismask.training.api import finetune as finetune
     from irismask.training.api import train as train
@@ -38,12 +40,13 @@ _HOMES = {
     "Segmenter": "inference.segmenter",
     "segment_files": "outputs.batch",
     "SegmentedFile": "outputs.batch",
+    "SegmentedRecording": "outputs.recordings",
     "finetune": "training.api",
     "train": "training.api",
     "TrainingListener": "training.listener",
     "TrainingResult": "training.api",
 }
-__all__ = ["IrisMaskError", "TrainingInterrupted", "segment"]
+__all__ = ["IrisMaskError", "IrisMaskWarning", "TrainingInterrupted", "segment", "segment_each"]
 __all__ += _HOMES
 
 
@@ -58,8 +61,13 @@ def __dir__() -> list[str]:
 
 
 def segment(image: "ImageSource") -> "Result":
-    """Segment an image file or array with the default model."""
+    """Segment an image file, its bytes, a Pillow picture or an array with the default model."""
     return _default_segmenter()(image)
+
+
+def segment_each(sources: "ImageSource | Iterable[ImageSource]") -> Iterator["Result"]:
+    """Yield the default model's result for each frame of a recording, picture below a folder, or of many images."""
+    return _default_segmenter().each(sources)
 
 
 @cache

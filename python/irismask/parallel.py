@@ -9,13 +9,14 @@ import time
 import traceback
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import count, islice
+from operator import length_hint
 from typing import Any, TypeVar
 
 from irismask.cores import usable_cores
@@ -62,22 +63,25 @@ class Workers:
 
 
 def ordered_map(
-    function: Callable[[_Item], _Value], items: Sequence[_Item], workers: Workers | None = None
+    function: Callable[[_Item], _Value], items: Iterable[_Item], workers: Workers | None = None
 ) -> Generator[_Value, None, None]:
     """Yield `function(item)` in order, by default from threads. An item's exception is raised in its turn.
 
     It works only a little ahead, so memory stays flat. It closes the workers when it ends or is closed.
     """
     with closing(workers or Workers()) as workers:
-        size = max(1, min(workers.batch, math.ceil(len(items) / (_CALLS_AHEAD * workers.slots()))))
-        pending: deque[Future[list[_Reply]]] = deque()
-        for turn in range(0, len(items), size):
-            while len(pending) < _CALLS_AHEAD * workers.slots() and (start := turn + len(pending) * size) < len(items):
-                pending.append(workers.submit(partial(_attempt_each, function, items[start : start + size])))
+        size = max(1, min(workers.batch, math.ceil(length_hint(items) / (_CALLS_AHEAD * workers.slots()))))
+        rest, pending = iter(items), deque[tuple[list[_Item], Future[list[_Reply]]]]()
+        while True:
+            while len(pending) < _CALLS_AHEAD * workers.slots() and (batch := list(islice(rest, size))):
+                pending.append((batch, workers.submit(partial(_attempt_each, function, batch))))
+            if not pending:
+                return
+            batch, call = pending.popleft()
             try:
-                replies = pending.popleft().result()
+                replies = call.result()
             except WorkerDied as cause:
-                place = f"{items[turn]!s:.300}{f' or one of the next {size - 1}' * (size > 1)}"
+                place = f"{batch[0]!s:.300}{f' or one of the next {size - 1}' * (size > 1)}"
                 advice = "If memory ran out, use fewer workers."
                 raise IrisMaskError(f"A worker process died ({cause}) at {place}. {advice}") from cause
             yield from map(_Reply.result, replies)

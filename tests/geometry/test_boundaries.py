@@ -14,7 +14,6 @@ from irismask.geometry.lids import find_lids
 from irismask.geometry.shapes import Circle, full_turn
 from irismask.inference.result import Result
 from irismask.outputs.exports import export
-from irismask.outputs.pictures import overlay
 
 pytestmark = pytest.mark.filterwarnings("error")
 Y, X = np.mgrid[:240, :400]
@@ -156,7 +155,7 @@ def test_no_mask_raises_or_gives_a_number_that_is_not_finite(cells, scale):
     assert (
         (result.unrolled is not None) == any(export(eye, "usit") for eye in result.eyes) == (result.pupil is not None)
     )
-    assert overlay(result).shape == (*mask.shape, 3)
+    assert result.overlay().shape == (*mask.shape, 3)
     assert find_boundaries(mask) == result.boundaries
 
 

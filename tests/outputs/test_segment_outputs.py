@@ -45,7 +45,7 @@ def test_the_default_is_masks_and_circles():
         "note",
         *CIRCLES,
         *("eye", "confidence", "openness", "pupil_major", "pupil_minor", "pupil_angle"),
-        *("iris_major", "iris_minor", "iris_angle"),
+        *("iris_major", "iris_minor", "iris_angle", "frame", "time"),
         "source_path",
         "source_sha256",
     ]

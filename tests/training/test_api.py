@@ -50,6 +50,7 @@ def test_a_run_called_lite_is_not_taken_for_the_bundled_model(few_eyes, tmp_path
     monkeypatch.chdir(tmp_path)
     for _ in range(2):
         run = irismask.finetune(few_eyes, out="lite", iterations=1, batch_size=2, monitored=False)
+    assert (run.before["images"], run.after["f1"]) == (2, pytest.approx(irismask.evaluate(run).summary.f1))
     with pytest.raises(UsageError, match=r"\./lite"):
         irismask.load("lite")
     own, bundled = irismask.load(run).identity, irismask.load(BUNDLED / "lite").identity

@@ -101,8 +101,9 @@ def test_caffe_dying_is_a_message_and_the_run_resumes(trials, net):
 def test_caffe_ends_with_irismask_even_when_it_is_silent(trials, net):
     run = trials.prepare(net, iterations=10**6)
     program = (
-        "import sys, pathlib; from irismask import engines, runs; from irismask.training.solving import train; "
-        "train(Run.open(pathlib.Path(sys.argv[1])), engines.load_engine('caffe'), print, lambda: False)"
+        "import sys, pathlib, irismask.engines as engines; from irismask.training.solving import train; "
+        "from irismask import TrainingListener as Told; from irismask.runs.folder import Run; Told.stepped = print; "
+        "train(Run.open(pathlib.Path(sys.argv[1])), engines.load_engine('caffe'), Told(), lambda: False)"
     )
     with subprocess.Popen([sys.executable, "-uc", program, run.folder], stdout=subprocess.PIPE) as irismask:
         try:

@@ -41,7 +41,7 @@ def test_a_finished_run_describes_itself(learned):
     names = {"solver.prototxt", "train.prototxt", "deploy.prototxt", "weights.caffemodel", "split.csv", "train.log"}
     assert names | {"loss.png"} <= {path.name for path in learned.iterdir()}
     record = json.loads((learned / "run.json").read_text())
-    assert (record["format_version"], record["finished_at"], record["data"]["by_subject"]) == (2, 400, True)
+    assert (record["format_version"], record["finished_at"], record["data"]["by_subject"]) == (3, 400, True)
     assert "Trained for 400 iterations, not 10,000." in record["departures"]
     assert "The net's input is 49x37, not 480x360." in record["departures"]
 

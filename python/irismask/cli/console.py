@@ -64,7 +64,8 @@ class Meter:
 
     def __call__(self, done: int, total: int, detail: str = "") -> None:
         now = time.monotonic()
-        self._first = self._first or (done, now)
+        # The count starts again with each recording.
+        self._first = self._first if self._first and done >= self._first[0] else (done, now)
         self.steps_timed = done - self._first[0]
         parts = [f"{done:,}/{total:,}", detail]
         if self.steps_timed:

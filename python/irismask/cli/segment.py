@@ -12,13 +12,14 @@ from irismask.cli.console import meter, say, warn
 from irismask.inference.defaults import DEFAULT_MODEL
 
 
-class Recogniser(str, Enum):
+class ExportKind(str, Enum):
     OSIRIS = "osiris"
     USIT = "usit"
+    COCO = "coco"
 
 
 def segment(
-    paths: Annotated[list[Path], typer.Argument(help="Image files, or folders to search.")],
+    paths: Annotated[list[Path], typer.Argument(help="Images, recordings, or folders to search.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder for masks/ and results.csv.")],
     model: Annotated[
         str | None,
@@ -33,11 +34,13 @@ def segment(
     maps: Annotated[bool, typer.Option("--maps", help="Also write probability/ and uncertainty/.")] = False,
     usable: Annotated[bool, typer.Option("--usable", help="Also write masks without lashes and reflections.")] = False,
     classes: Annotated[bool, typer.Option("--classes", help="Also write pictures of all classes.")] = False,
-    overlays: Annotated[bool, typer.Option("--overlays", help="Also draw the results on the images.")] = False,
+    overlays: Annotated[bool, typer.Option("--overlays", help="Also draw the results, as pictures or video.")] = False,
     unrolled: Annotated[bool, typer.Option("--unrolled", help="Also write 512×64 textures and their masks.")] = False,
     quality: Annotated[bool, typer.Option("--quality", help="Add eight quality measures to results.csv.")] = False,
+    frame_masks: Annotated[bool, typer.Option("--frame-masks", help="Also write a mask for each frame.")] = False,
     export: Annotated[
-        list[Recogniser] | None, typer.Option(help="Also write this recogniser's input. May be repeated.")
+        list[ExportKind] | None,
+        typer.Option(help="Also write a recogniser's input, or COCO polygons. May be repeated."),
     ] = None,
     workers: Annotated[int | None, typer.Option(help="Processes. By default, up to one a core.")] = None,
     scheduler: options.Scheduler = None,
@@ -45,15 +48,21 @@ def segment(
     """Write an iris mask for each image, and each eye's circles. Exits with 1 if some files could not be read."""
     from irismask.outputs.batch import SegmentedFile, segment_files
     from irismask.outputs.folder import RESULTS
+    from irismask.outputs.recordings import SegmentedRecording
 
     statuses: Counter[str] = Counter()
     with meter("Segmenting") as show:
 
-        def on_file(file: SegmentedFile, total: int) -> None:
+        def on_file(file: SegmentedFile | SegmentedRecording, total: int) -> None:
             statuses[file.status] += 1
-            if not file.mask:
+            if file.status in ("unreadable", "stopped"):
                 warn(file.note)
-            show(statuses.total(), total)
+            if isinstance(file, SegmentedFile):
+                show(statuses.total(), total)
+                return
+            if file.trace:
+                best = "none shows a pupil" if file.best_frame is None else f"the best is frame {file.best_frame}"
+                say(f"{file.source.name}: {file.frames:,} frames, {file.blinks:,} blinks; {best}. See {file.trace}")
 
         files = segment_files(
             paths,
@@ -71,15 +80,17 @@ def segment(
             overlays=overlays,
             unrolled=unrolled,
             quality=quality,
-            export=[recogniser.value for recogniser in export or ()],
+            export=[kind.value for kind in export or ()],
+            frame_masks=frame_masks,
             workers=workers,
             scheduler=scheduler,
             on_file=on_file,
+            on_frame=show,
             on_waiting=say,
         )
-    for note, count in Counter(file.note for file in files if file.mask and file.note).items():
+    for note, count in Counter(file.note for file in files if file.status != "unreadable" and file.note).items():
         warn(f"{count:,} of {len(files):,}: {note}.")
-    if renamed := [file.mask for file in files if file.is_renamed]:
+    if renamed := [file.mask for file in files if isinstance(file, SegmentedFile) and file.is_renamed]:
         warn(f"{len(renamed):,} of {len(files):,}: named to fit the folder's earlier outputs, as in {renamed[0]}.")
     say(f"{', '.join(f'{count:,} {status}' for status, count in statuses.items())}. See {out / RESULTS}")
     raise typer.Exit(1 if statuses["unreadable"] else 0)

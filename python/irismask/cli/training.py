@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -26,6 +26,7 @@ MixedPrecision = Annotated[
     bool, typer.Option("--mixed-precision", help="Use bfloat16 where it is safe. Needs the torch engine.")
 ]
 
+_Result = TypeVar("_Result")
 _LONG_TRAINING_SECONDS = 3600
 
 
@@ -78,8 +79,15 @@ def finetune(
     ] = None,
     mixed_precision: MixedPrecision = False,
 ) -> None:
-    """Adapt the bundled `lite` to your own images and masks."""
-    _train(irismask.finetune, **request, engine=engine, mixed_precision=mixed_precision)
+    """Adapt the bundled `lite` to your own images and labels, and print the scores before and after."""
+    result = _train(irismask.finetune, **request, engine=engine, mixed_precision=mixed_precision)
+    print(f"On {result.after['images']:,} held-out images".ljust(30) + "before   after")
+    for metric in ("f1", "precision", "recall", "iou"):
+        print(f"{metric:30}{result.before[metric]:.4f}  {result.after[metric]:.4f}")
+    if result.seen.images or result.seen.subjects:
+        warn(
+            f"Of these, {result.seen.images or 0:,} images and {result.seen.subjects or 0:,} subjects were trained on."
+        )
 
 
 def finalise(run: Annotated[Path, typer.Argument(help="A finished run.")], engine: options.Engine = None) -> None:
@@ -91,10 +99,10 @@ def finalise(run: Annotated[Path, typer.Argument(help="A finished run.")], engin
     say(f"{finalised.folder} is ready for `irismask evaluate` and `irismask segment --model`.")
 
 
-def _train(function: Callable[..., object], **arguments: Any) -> None:
+def _train(function: Callable[..., _Result], **arguments: Any) -> _Result:
     try:
         with closing(_Printer()) as printer:
-            function(listener=printer, **arguments)
+            return function(listener=printer, **arguments)
     except TrainingInterrupted as stop:
         warn(str(stop))
         raise typer.Exit(EXIT_INTERRUPTED) from None

@@ -70,6 +70,8 @@ def export(model: str, path: Path | None = None) -> Export:
     """Write a bundled model, a run or a snapshot to `path`, unless the file would disagree with another engine."""
     bundled = model in bundled_models()
     run, snapshot = find_run(model)
+    if not run.record.recipe.finds_iris:
+        raise UsageError(f"{model} only refines another net's mask, so it is no model to export.")
     path = path or (Path(f"{model}.onnx") if bundled else run.folder / RUN_FILE)
     if path.exists() and not (path.is_file() and _is_onnx_model(path)):
         raise UsageError(f"{path} exists and is not an ONNX model, so it was left as it is. Name another file with -o.")

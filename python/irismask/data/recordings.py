@@ -71,7 +71,7 @@ def read_frames(path: Path) -> Iterator[Frame]:
         if last is None:
             raise
         at = "" if last.time is None else f", at {last.time:.2f} s"
-        raise IrisMaskError(f"It ends early, after frame {last.number:,}{at}: {error}") from error
+        raise IrisMaskError(f"{path.name} ends early, after frame {last.number:,}{at}. {error}") from error
     if last is None:
         raise IrisMaskError(f"{path} holds no frames. Put a whole, readable copy there.")
 

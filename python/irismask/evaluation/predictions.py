@@ -96,7 +96,7 @@ def _list_truths(source: Path, *, whole: bool) -> list[_Truth]:
 
 
 def _of_tool(labelled: list[Labelled], root: Path) -> list[_Truth]:
-    base = common_folder([root, *{each.image.parent for each in labelled}])
+    base = common_folder(list({each.image.parent for each in labelled}) or [root])
     return [_Truth(each.labels, name := path_below(each.image, base), name, each.image) for each in labelled]
 
 

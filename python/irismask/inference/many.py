@@ -3,8 +3,10 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable
 from functools import partial
+from itertools import chain
+from operator import length_hint
 from typing import Any, TypeVar
 
 from irismask.inference.segmenter import Segmenter
@@ -21,7 +23,7 @@ _loaded = threading.local()
 
 def map_images(
     function: Callable[[Segmenter, _Item], _Value],
-    items: Sequence[_Item],
+    items: Iterable[_Item],
     segmenter: Segmenter,
     factory: Callable[[], Segmenter],
     workers: int | Cluster | None = None,
@@ -36,13 +38,16 @@ def map_images(
         yield from ordered_map(remote, items, workers)
         return
     cores, seconds = spare_cores(), 0.0
-    for done, item in enumerate(items):
-        left, repaid = len(items) - done, 0
+    total, rest = length_hint(items), iter(items)
+    for done, item in enumerate(rest):
+        left, repaid = total - done, 0
         if segmenter.suits_workers and seconds >= _LEAST_SECONDS_TIMED:
             repaid = int(seconds / (done - 1) * left / (2 * _START_SECONDS))
         if (count := min(workers or min(repaid, cores), left)) > 1:
             threads, batch = (1, _IMAGES_IN_A_CALL) if segmenter.suits_workers else (max(1, cores // count), 1)
-            yield from ordered_map(remote, items[done:], Processes(count, threads=threads, batch=batch))
+            # A stream's items are pieces of a recording, each worth a call.
+            later = items[done:] if isinstance(items, list) else chain([item], rest)
+            yield from ordered_map(remote, later, Processes(count, threads=threads, batch=batch))
             return
         start = time.perf_counter()
         value = function(segmenter, item)

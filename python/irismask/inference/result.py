@@ -1,25 +1,33 @@
 """What a segmenter finds in one image."""
 
+import base64
+import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.data.frames import Box, Size
+from irismask.data.frames import Box, Size, resize_image
+from irismask.data.images import encode
 from irismask.geometry.boundaries import Boundaries
 from irismask.geometry.lids import Lids
 from irismask.geometry.shapes import Circle
 from irismask.inference.drawn import DrawnEye
 from irismask.inference.eye import Eye, Mask, WholeEye, eyes_in_mask, placed
 from irismask.inference.maps import expected_f1
+from irismask.inference.overlay import overlay
+from irismask.inference.records import EYE_COLUMNS, Measurements, measure
 from irismask.recognition.quality import Quality
 from irismask.recognition.unrolling import Unrolled
 
+_SHOWN_SIDE = 800
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Result:
     """Every array has the input's height and width, and holds all eyes. What follows is computed on first use."""
 
@@ -32,6 +40,11 @@ class Result:
     """The part of the image that a detector chose. None if there is no detector, or it found nothing."""
     drawn: tuple[DrawnEye, ...] | None = field(default=None, repr=False)
     """Each eye's maps. None for a model that draws only the iris."""
+    source: Path | None = field(default=None, init=False)
+    """The file that the image was read from."""
+    frame: int | None = field(default=None, init=False)
+    time: float | None = field(default=None, init=False)
+    """In a recording: the frame's number from 0, and its seconds from the first, if the file says."""
 
     def __post_init__(self) -> None:
         # A camera loop reuses its buffer, perhaps before the texture or the quality is asked for.
@@ -102,6 +115,45 @@ class Result:
     def quality(self) -> Quality:
         """Its measures are all None without an iris."""
         return self.largest_eye.quality if self.largest_eye else Quality()
+
+    def coming_from(self, source: Path, frame: int | None = None, time: float | None = None) -> "Result":
+        vars(self).update(source=source, frame=frame, time=time)  # A copy would copy the image again.
+        return self
+
+    def overlay(self) -> NDArray[np.uint8]:
+        """The image in RGB: usable iris blue and the rest red, the limbus green, the pupil yellow, the lids pink."""
+        return overlay(self.image, self.eyes)
+
+    def records(self, *, quality: bool = False) -> list[Measurements]:
+        """A dictionary of plain values for each eye, or one if there is none, as `pandas.DataFrame` takes them."""
+        time = None if self.time is None else round(self.time, 4)
+        place = {"file": str(self.source) if self.source else None, "frame": self.frame, "time": time}
+        blank: Measurements = {
+            **place,
+            "status": self.status,
+            "iris_pixels": 0,
+            **dict.fromkeys((*EYE_COLUMNS, *Quality._fields * quality)),
+        }
+        return [blank | measure(eye, number, quality=quality) for number, eye in enumerate(self.eyes, 1)] or [blank]
+
+    def __repr__(self) -> str:
+        def describe(eye: Eye) -> str:
+            pupil = f"pupil radius {eye.pupil.r:.1f}" if eye.pupil else "no pupil"
+            confidence = "" if eye.confidence is None else f", confidence {eye.confidence:.2f}"
+            return f"iris at ({eye.limbus.x:.0f}, {eye.limbus.y:.0f}), radius {eye.limbus.r:.1f}, {pupil}{confidence}"
+
+        frame = "" if self.frame is None else f", frame {self.frame}"
+        return f"<Result {Size.of(self.mask)}{frame}: {'; '.join(map(describe, self.eyes)) or 'no iris'}>"
+
+    def _repr_png_(self) -> bytes:
+        picture, size = self.overlay(), Size.of(self.mask)
+        scale = min(_SHOWN_SIDE / max(size), 1)
+        return encode(resize_image(picture, Size(*(max(round(side * scale), 1) for side in size))), ".png")
+
+    def _repr_html_(self) -> str:
+        """A notebook shows only one form, so this has both the picture and the line."""
+        source = f"data:image/png;base64,{base64.b64encode(self._repr_png_()).decode()}"
+        return f'<img src="{source}" alt="overlay"><p>{html.escape(repr(self)[1:-1])}</p>'
 
     def _whole_eyes(self) -> list[Eye]:
         size = Size.of(self.mask)

@@ -49,6 +49,22 @@ def find_eyes(cropper: Cropper) -> list[DrawnEye]:
     return [find.eye for find in finds]
 
 
+def follow_eyes(cropper: Cropper, last: Iterable[DrawnEye]) -> list[DrawnEye]:
+    """In a recording, the last frame's eyes stand in for the first pass. Nothing, unless all are found again."""
+    finds: list[_Find] = []
+    for eye in last:
+        before = next(iter(eye.near.candidates(0.5)), None)
+        if before is None:
+            return []
+        crop = cropper.around(before.centre, before.diameter / _CLOSE_UP)
+        candidate = next(filter(before.overlaps, crop.maps.candidates(0.5)), None)
+        find = candidate and _confirm(cropper, crop, candidate, is_extra=False, is_in_tile=False)
+        if not find or any(find.iris.overlaps(other.iris) for other in finds):
+            return []
+        finds.append(find)
+    return [find.eye for find in finds]
+
+
 def _confirm_each(
     cropper: Cropper, seen: Iterable[tuple[Crop, Candidate]], finds: list[_Find], *, in_tiles: bool
 ) -> None:

@@ -2,24 +2,27 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from irismask.data.images import as_image, read_image
+from irismask.data.recordings import VIDEO_SUFFIXES
 from irismask.errors import UsageError
 from irismask.inference.result import Result
+from irismask.inference.sequences import segment_each
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-ImageSource = str | os.PathLike[str] | NDArray[Any]
+ImageSource = str | os.PathLike[str] | NDArray[Any] | Image.Image | bytes
 
 
-_ONE_AT_A_TIME = "Call this for each image in turn, or run `irismask segment FOLDER_OR_FILES -o OUT`."
+_ONE_AT_A_TIME = "Use `irismask.segment_each` or `segmenter.each`, or run `irismask segment FOLDER_OR_FILES -o OUT`."
 
 
 def _refuse_many(source: object) -> None:
@@ -34,13 +37,26 @@ class Segmenter(ABC):
     """Whether many images finish soonest with a copy of it on each core."""
 
     def __call__(self, source: ImageSource) -> Result:
-        """Segment an image file, or an array: H×W grey or H×W×3 RGB. Threads and forked processes may share this."""
+        """Segment an image: a file, its bytes, a Pillow picture, or an array of H×W grey or H×W×3 RGB.
+
+        Threads and forked processes may share this.
+        """
         if not isinstance(source, str | os.PathLike):
             _refuse_many(source)
             return self.segment(as_image(source))
         if os.path.isdir(source):  # noqa: PTH112 (Path's raises for a name that is too long)
             raise UsageError(f"{source} is a folder, not one image. {_ONE_AT_A_TIME}")
-        return self.segment(read_image(Path(source)))
+        if (path := Path(source)).suffix.lower() in VIDEO_SUFFIXES:
+            raise UsageError(f"{source} is a recording, not one image. {_ONE_AT_A_TIME}")
+        return self.segment(read_image(path)).coming_from(path)
+
+    def each(self, sources: "ImageSource | Iterable[ImageSource]") -> Iterator[Result]:
+        """Yield a result for each frame of a recording, each picture below a folder, or each of many images."""
+        return segment_each(self, sources)
+
+    def follow(self, image: NDArray[np.uint8], last: Result) -> Result:
+        """Segment a recording's next frame. A model may look where the eyes last were."""
+        return self.segment(image)
 
     @abstractmethod
     def segment(self, image: NDArray[np.uint8]) -> Result:

@@ -10,6 +10,7 @@ from irismask.data.images import content_digest, find_images, read_image
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest, replacing, write_bytes
 from irismask.inference.segmenter import Segmenter
+from irismask.outputs.coco import COCO
 from irismask.outputs.exports import ENDINGS
 from irismask.outputs.naming import EarlierOutput, NamedImage, place_beside, with_stems
 from irismask.outputs.pictures import (
@@ -29,11 +30,12 @@ from irismask.runs.folder import locked
 RESULTS = "results.csv"
 OTHER_EYES = "other_eyes"
 """Its folders 2, 3 and so on hold what the output folder itself holds of each image's first eye."""
+RECORDINGS = "recordings"
 _OF_EACH_EYE = (UNROLLED, UNROLLED_MASKS, *ENDINGS)
 _MODEL_MARK = ".irismask"
 _CLAIMED_BY_MARK = (MASKS, PROBABILITY, UNCERTAINTY)
 # These are claimed one by one when first asked for, since until then a folder of that name may be the user's.
-_CLAIMED_BY_LIST = (UNROLLED, UNROLLED_MASKS, OVERLAYS, *ENDINGS, USABLE, CLASSES, OTHER_EYES)
+_CLAIMED_BY_LIST = (UNROLLED, UNROLLED_MASKS, OVERLAYS, *ENDINGS, USABLE, CLASSES, OTHER_EYES, RECORDINGS, COCO)
 _FOLDER_LIST = ".irismask-folders"
 
 
@@ -68,7 +70,7 @@ class OutputFolder:
             name for name in (*_CLAIMED_BY_MARK, *_CLAIMED_BY_LIST) if name in owned and (path / name).exists()
         ]
         others = sorted((path / OTHER_EYES).glob("[0-9]*")) if OTHER_EYES in self._earlier else []
-        self._earlier_folders = [path / name for name in self._earlier if name != OTHER_EYES]
+        self._earlier_folders = [path / name for name in self._earlier if name not in (OTHER_EYES, RECORDINGS, COCO)]
         self._earlier_folders += [eye / name for eye in others for name in _OF_EACH_EYE if (eye / name).is_dir()]
         self._claimed = [name for name in _CLAIMED_BY_LIST if name in wanted or name in self._earlier]
 
@@ -93,12 +95,13 @@ class OutputFolder:
             except IrisMaskError:
                 return False
 
-        if earlier := self._earlier_outputs(table):
+        if (earlier := self._earlier_outputs(table)) and images:
             images = place_beside(earlier, images, is_from)
         if not ENDINGS.keys().isdisjoint(self._claimed):
             images = with_stems(images, earlier)
         if is_other_model:
-            if kept := set(self._all_files()).difference(*map(self._files_of, images)):
+            kept = set(self._all_files()).difference(*map(self._files_of, images))
+            if kept := kept.union(self.path / name for name in (RECORDINGS, COCO) if name in self._earlier):
                 raise UsageError(
                     f"{self.path} holds outputs made with another model or other settings, such as {min(kept)}, "
                     "which are not known to come from these images. Choose another -o folder, or delete that one."
@@ -125,6 +128,13 @@ class OutputFolder:
                 stem = stem * (Path(stem).name == stem) or found.get(row["mask"], EarlierOutput(name)).stem
                 found[row["mask"]] = EarlierOutput(name, row[SOURCE], row[DIGEST], stem)
         return list(found.values())
+
+    def masks_with_sources(self, table: ResultsTable) -> list[tuple[Path, Path]]:
+        """Of an image that changed, only the latest."""
+        masks = {
+            Path(each.source): self.path / MASKS / each.output for each in self._earlier_outputs(table) if each.source
+        }
+        return [(mask, source) for source, mask in masks.items() if mask.exists()]
 
     def store(self, image: NamedImage, files: Mapping[str, bytes]) -> None:
         """Make these, named by their paths in the folder, the image's only files. If the disk is full, the old stay."""

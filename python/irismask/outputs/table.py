@@ -5,39 +5,46 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 from irismask.errors import UsageError
-from irismask.files import csv_line, guard_cell, unguard_cell, write_bytes, writing
+from irismask.files import csv_line, guard_cell, replacing, unguard_cell, writing
+from irismask.inference.records import EYE_COLUMNS
 from irismask.outputs.pictures import MASKS
 from irismask.recognition.quality import Quality
 
-CIRCLE_COLUMNS = ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r")
-EYE = "eye"
-ELLIPSE_COLUMNS = tuple(f"{shape}_{part}" for shape in ("pupil", "iris") for part in ("major", "minor", "angle"))
-_EYE_MEASURES = ("confidence", "openness", *ELLIPSE_COLUMNS)
-QUALITY_COLUMNS = Quality._fields
+EYE, FRAME = "eye", "frame"
+QUALITY_COLUMNS, FRAME_COLUMNS = Quality._fields, (FRAME, "time", "state", "brightness")
 EXPORT, SOURCE, DIGEST = "export", "source_path", "source_sha256"
-_USUAL_COLUMNS = ("file", "status", "mask", "iris_pixels", "note", *CIRCLE_COLUMNS, EYE, *_EYE_MEASURES)
-_OWN_COLUMNS = (*_USUAL_COLUMNS, *QUALITY_COLUMNS, EXPORT, SOURCE, DIGEST)
+_USUAL_COLUMNS = ("file", "status", "mask", "iris_pixels", "note", *EYE_COLUMNS, FRAME, "time")
+_OWN_COLUMNS = (*_USUAL_COLUMNS, *FRAME_COLUMNS, *QUALITY_COLUMNS, EXPORT, SOURCE, DIGEST)
+_NUMBERS = (*EYE_COLUMNS, *QUALITY_COLUMNS, "time", "brightness")
 
 _Cells = dict[str | int, str]
 """As the file has them: irismask's by their column's name, and the user's by its position."""
 
 
 class ResultsTable:
+    """Images' rows are held in memory. Frames' rows, of which there may be millions, stay in the file."""
+
     def __init__(self, path: Path) -> None:
         """Read it, also as a spreadsheet saved it. Nothing is written yet."""
         self._path = path
         self._headings: _Cells = {}
         self._rows: dict[object, _Cells] = {}
-        text = path.read_bytes().decode("utf-8-sig", "surrogateescape") if path.exists() else ""
-        try:
-            if text.strip():
-                self._read(text)
-        except csv.Error as error:
-            advice = "Save it as CSV in UTF-8, with the header in its first line, or choose another -o folder."
-            raise UsageError(f"{path} cannot be added to ({error}). {advice}") from error
+        self._recordings: dict[str, str] = {}
+        """Their digests, by their names."""
+        self._annotated: set[str] = set()
+        """The recordings with cells of the user's."""
+        for row in self._stored_rows():
+            if name := _recording_of(row):
+                self._recordings[name] = row.get(DIGEST, "").strip()
+                self._annotated.update([name] * bool(_users_cells(row)))
+                continue
+            if EYE not in self._headings:
+                self._number_eye(row)
+            self._keep(row, [_key(row)])
 
     def rows(self) -> Iterator[dict[str, str]]:
         """The cells that say whose outputs the folder holds."""
@@ -45,49 +52,77 @@ class ResultsTable:
             yield {column: unguard_cell(row.get(column, "")).strip() for column in ("mask", EXPORT, SOURCE, DIGEST)}
 
     def clear(self) -> None:
-        if any(isinstance(key, int) or _users_cells(row) for key, row in self._rows.items()):
+        if self._annotated or any(isinstance(key, int) or _users_cells(row) for key, row in self._rows.items()):
             raise UsageError(
                 f"{self._path} is for another model or other settings, and holds cells that you added. "
                 "Choose another -o folder, or move that file."
             )
         self._rows.clear()
+        self._recordings.clear()
 
     @contextmanager
     def adding(self, optional_columns: Sequence[str]) -> Iterator[Callable[[str, Mapping[str, object]], None]]:
         """Yield a function that takes an image's mask and a row, which replaces any earlier one of that eye."""
         self._headings |= {column: column for column in (*_USUAL_COLUMNS, *optional_columns, SOURCE, DIGEST)}
         self._save()
+        held = len(self._rows)
+
+        def add(mask: str, values: Mapping[str, object]) -> None:
+            row = _cells(values)
+            self._keep(
+                row, [("mask", mask, _eye_number(row)), (SOURCE, row[SOURCE].strip()), ("file", row["file"].strip())]
+            )
+            self._append([row])
+
         try:
-            with self._path.open("ab", buffering=0) as file:
-
-                def add(mask: str, values: Mapping[str, object]) -> None:
-                    row: _Cells = {name: str(guard_cell(value)) for name, value in values.items() if value is not None}
-                    own = ("mask", mask, _eye_number(row))
-                    self._keep(row, [own, (SOURCE, row[SOURCE].strip()), ("file", row["file"].strip())])
-                    with writing(self._path):
-                        _append_whole(file, self._encode([row]))
-
-                yield add
+            yield add
         finally:
-            self._save()
+            if held:  # Rows may have been replaced.
+                self._save()
 
-    def _read(self, text: str) -> None:
-        header = text.splitlines()[0]
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t|", key=header.count), strict=True)
-        for position, heading in enumerate(next(reader)):
-            name = heading.strip().lower()
-            self._headings[name if name in _OWN_COLUMNS and name not in self._headings else position] = heading
-        if not {"file", "mask"} <= self._headings.keys():
-            raise csv.Error("its first line lacks the columns file and mask")
-        for cells in filter(any, reader):
-            self._headings |= dict.fromkeys(range(len(self._headings), len(cells)), "")
-            row = dict(zip(self._headings, cells, strict=False))
-            for column in (*CIRCLE_COLUMNS, *_EYE_MEASURES, *QUALITY_COLUMNS):
-                if "," in row.get(column, "") and re.fullmatch(r"\s*-?\d+,\d+\s*", row[column]):
-                    row[column] = row[column].replace(",", ".")
-            if EYE not in self._headings:
-                self._number_eye(row)
-            self._keep(row, [_key(row)])
+    def start_recording(self, name: str, digest: str) -> str:
+        """Drop the rows of this very recording, and give its name, which no other recording has."""
+        names = chain([name], (f"{name}.{number}" for number in count(2)))
+        taken = {each.casefold(): its for each, its in self._recordings.items()}
+        name = next(each for each in names if taken.get(each.casefold(), digest) == digest)
+        if name in self._annotated:
+            raise UsageError(f"{self._path} has cells of yours in the rows of {name}. Choose another -o folder.")
+        if name in self._recordings:
+            self._save(without=name)
+        self._recordings[name] = digest
+        return name
+
+    def add_frame(self, rows: Iterable[Mapping[str, object]]) -> None:
+        self._append(map(_cells, rows))
+
+    def _append(self, rows: Iterable[_Cells]) -> None:
+        with writing(self._path), self._path.open("ab", buffering=0) as file:
+            _append_whole(file, self._encode(rows))
+
+    def _stored_rows(self) -> Iterator[_Cells]:
+        if not self._path.exists():
+            return
+        with self._path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+            if not (header := file.readline()).strip() and not file.read().strip():
+                return
+            file.seek(0)
+            reader = csv.reader(file, delimiter=max(",;\t|", key=header.count), strict=True)
+            try:
+                headings: _Cells = {}
+                for position, heading in enumerate(next(reader)):
+                    name = heading.strip().lower()
+                    headings[name if name in _OWN_COLUMNS and name not in headings else position] = heading
+                if not {"file", "mask"} <= headings.keys():
+                    raise csv.Error("its first line lacks the columns file and mask")
+                self._headings |= headings
+                for cells in filter(any, reader):
+                    beyond: _Cells = dict.fromkeys(range(len(headings), len(cells)), "")
+                    headings |= beyond
+                    self._headings |= beyond
+                    yield _with_decimal_points(dict(zip(headings, cells, strict=False)))
+            except csv.Error as error:
+                advice = "Save it as CSV in UTF-8, with the header in its first line, or choose another -o folder."
+                raise UsageError(f"{self._path} cannot be added to ({error}). {advice}") from error
 
     def _number_eye(self, row: _Cells) -> None:
         """Without the column, the rows of an image's eyes still differ in their place."""
@@ -112,8 +147,29 @@ class ResultsTable:
         lines = (csv_line(row.get(column, "") for column in self._headings) for row in rows)
         return "".join(lines).encode(errors="surrogateescape")
 
-    def _save(self) -> None:
-        write_bytes(self._path, self._encode([self._headings, *self._rows.values()]))
+    def _save(self, without: str = "") -> None:
+        with replacing(self._path) as scratch, scratch.open("wb") as file:
+            file.write(self._encode([self._headings, *self._rows.values()]))
+            for row in self._stored_rows() if self._recordings else ():
+                if _recording_of(row) not in ("", without):
+                    file.write(self._encode([row]))
+
+
+def _cells(values: Mapping[str, object]) -> _Cells:
+    return {name: str(guard_cell(value)) for name, value in values.items() if value is not None}
+
+
+def _with_decimal_points(row: _Cells) -> _Cells:
+    for column in _NUMBERS:
+        if "," in row.get(column, "") and re.fullmatch(r"\s*-?\d+,\d+\s*", row[column]):
+            row[column] = row[column].replace(",", ".")
+    return row
+
+
+def _recording_of(row: _Cells) -> str:
+    """Its name, for a frame's row. An image's has a mask in masks/, whatever its user has put under `frame`."""
+    is_frame = row.get(FRAME, "").strip() and not row.get("mask", "").strip().startswith(f"{MASKS}/")
+    return unguard_cell(row.get("file", "")) if is_frame else ""
 
 
 def _key(row: _Cells) -> object:

@@ -3,18 +3,23 @@
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from irismask.data.datasets import Sample
 from irismask.engines import first_installed, load_trainer
 from irismask.errors import TrainingInterrupted
 from irismask.inference.defaults import DEFAULT_MODEL
-from irismask.inference.models import BUNDLED
+from irismask.inference.models import BUNDLED, load
+from irismask.metrics import Confusion, summarise
 from irismask.options import passes_on
+from irismask.parallel import ordered_map
+from irismask.runs.folder import Run
 from irismask.runs.record import SnapshotScore
+from irismask.runs.seen import Seen, seen_in_training
 from irismask.training import solving
 from irismask.training.listener import TrainingListener
 from irismask.training.prepare import check, prepare
@@ -34,6 +39,15 @@ class TrainingResult:
 
     def __fspath__(self) -> str:
         return os.fspath(self.folder.absolute())
+
+
+@dataclass(frozen=True)
+class FineTuningResult(TrainingResult):
+    before: dict[str, float]
+    after: dict[str, float]
+    """The bundled model's and the run's scores on the held-out images: `images`, `f1`, `precision` and so on."""
+    seen: Seen
+    """How much of those either was trained on."""
 
 
 @passes_on(Request)
@@ -72,10 +86,20 @@ def train(
     return TrainingResult(run.folder, record.finished_at or 0, tuple(record.scores), tuple(record.departures))
 
 
-def finetune(dataset: str | os.PathLike[str], *, engine: str | None = None, **options: Any) -> TrainingResult:
+def finetune(dataset: str | os.PathLike[str], *, engine: str | None = None, **options: Any) -> FineTuningResult:
     """Adapt the bundled `lite` to your own images and masks, on torch if it is installed. The options are `train`'s."""
     engine = engine or os.environ.get("IRISMASK_ENGINE") or first_installed("torch", "caffe") or "torch"
-    return train(DEFAULT_MODEL, dataset, engine=engine, weights=BUNDLED / DEFAULT_MODEL, **options)
+    result = train(DEFAULT_MODEL, dataset, engine=engine, weights=BUNDLED / DEFAULT_MODEL, **options)
+    run = Run.open(result.folder)
+    split = run.split()
+    before, after = (_scores(model, split.test) for model in (None, result.folder))
+    return FineTuningResult(**vars(result), before=before, after=after, seen=seen_in_training(run.record.data, split))
+
+
+def _scores(model: Path | None, samples: Sequence[Sample]) -> dict[str, float]:
+    with load(model) as segmenter:
+        pairs = ordered_map(Sample.read, samples)
+        return summarise([Confusion.between(segmenter.segment(image).mask, truth) for image, truth in pairs])
 
 
 @contextmanager

@@ -30,6 +30,9 @@ def plain_caffe_command(run: Run) -> str:
     line = shlex.join(command)
     if any(layer.type == "Python" for layer in read_net(run.folder / runs.TRAIN_NET, strict=False).layer):
         line = f'PYTHONPATH={shlex.quote(str(python_layers.FOLDER))}"${{PYTHONPATH:+:$PYTHONPATH}}" {line}'
+        if Path(command[0]).is_absolute():
+            # Caffe's embedded Python takes its packages from the first python on PATH, which may be a venv's.
+            line = f'PATH={shlex.quote(str(Path(command[0]).parent))}:"$PATH" {line}'
     # `cd` would take a name that starts with a dash for an option.
     folder = run.folder.absolute() if str(run.folder).startswith("-") else run.folder
     return line if committed else f"cd {shlex.quote(str(folder))} && {line}"

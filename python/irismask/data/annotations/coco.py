@@ -55,9 +55,9 @@ def locate_images(path: Path, pictures: Iterable[Path], *, required: bool = True
         by_name[composed(picture.name)].append(picture)
     for image in listed_images(path):
 
-        def fit(picture: Path, name: PurePath = image.name) -> tuple[int, bool, bool]:
+        def fit(picture: Path, name: PurePath = image.name) -> tuple[int, bool, bool, int]:
             in_subset = any(part.lower() in path.stem.lower().split("_") for part in picture.parts[-3:-1])
-            return _shared_end(name, picture), picture.is_relative_to(path.parent), in_subset
+            return _shared_end(name, picture), picture.is_relative_to(path.parent), in_subset, -len(picture.parts)
 
         source = Path(image.source)
         ranked = sorted(by_name[composed(image.name.name)], key=fit, reverse=True)

@@ -1,0 +1,67 @@
+"""What is written for one image or frame: its rows, and its files by their paths."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from irismask.data.images import content_digest, encode, read_image
+from irismask.errors import IrisMaskError
+from irismask.inference.eye import Eye
+from irismask.inference.result import Result
+from irismask.inference.segmenter import Segmenter
+from irismask.outputs.exports import export
+from irismask.outputs.folder import OTHER_EYES
+from irismask.outputs.naming import NamedImage
+from irismask.outputs.pictures import CLASSES, MASKS, classes_png, pictures_of, unrolled_pictures
+from irismask.outputs.table import DIGEST, EXPORT, SOURCE
+
+Rows = list[dict[str, Any]]
+Files = dict[str, bytes]
+_NO_PUPIL = "no pupil was found, so the iris was neither unrolled nor exported"
+
+
+@dataclass(frozen=True)
+class Extras:
+    masks: bool
+    maps: bool
+    usable: bool
+    classes: bool
+    overlays: bool
+    unrolled: bool
+    quality: bool
+    exports: tuple[str, ...]
+
+
+def segment_file(extras: Extras, segmenter: Segmenter, place: NamedImage) -> tuple[Rows, Files]:
+    origin: dict[str, Any] = {"file": place.name.as_posix(), SOURCE: str(place.source)}
+    try:
+        origin[DIGEST], image = content_digest(place.source), read_image(place.source)
+    except IrisMaskError as error:
+        return [origin | {"status": "unreadable", "note": str(error)}], {}
+    rows, files = outputs_of(segmenter(image), extras, place.output.as_posix(), place.stem, segmenter.mismatch(image))
+    return [row | origin for row in rows], files
+
+
+def outputs_of(result: Result, extras: Extras, name: str, stem: str, note: str) -> tuple[Rows, Files]:
+    """A row for each eye, or one if there is none. Pictures are called `name`, and exports start with `stem`."""
+    pictures = pictures_of(result, masks=extras.masks, maps=extras.maps, usable=extras.usable, overlays=extras.overlays)
+    files = {f"{kind}/{name}": encode(picture, ".png") for kind, picture in pictures}
+    if extras.classes:
+        files[f"{CLASSES}/{name}"] = classes_png(result)
+    facts = {"mask": f"{MASKS}/{name}" if extras.masks else None, "note": note}
+    rows: Rows = [{**record, **facts} for record in result.records(quality=extras.quality)]
+    for number, (eye, row) in enumerate(zip(result.eyes, rows, strict=False), start=1):
+        own, folder = _files_of_eye(eye, extras, name, stem), f"{OTHER_EYES}/{number}/" if number > 1 else ""
+        files |= {folder + path: content for path, content in own.items()}
+        if own and extras.exports:
+            row[EXPORT] = stem
+        elif not own and (extras.unrolled or extras.exports):
+            row["note"] = "; ".join(filter(None, (note, _NO_PUPIL)))
+    return rows, files
+
+
+def _files_of_eye(eye: Eye, extras: Extras, name: str, stem: str) -> Files:
+    pictures = unrolled_pictures(eye) if extras.unrolled else ()
+    files = {f"{kind}/{name}": encode(picture, ".png") for kind, picture in pictures}
+    for recogniser in extras.exports:
+        files |= {f"{recogniser}/{stem}{end}": content for end, content in export(eye, recogniser).items()}
+    return files
