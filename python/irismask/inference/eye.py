@@ -77,8 +77,10 @@ class Eye:
     def openness(self) -> float:
         """From 0 to 1: the share of the disc within the limbus, as far as it is in the frame, that no lid hides."""
         box, disc = _disc(self.boundaries.limbus, Size.of(self.mask))
-        shown = convex_hull(self.mask[box.window]) if self.opening is None else self.opening[box.window]
-        return int(np.count_nonzero(disc & shown)) / max(int(np.count_nonzero(disc)), 1)
+        return int(np.count_nonzero(disc & self._between_lids(box))) / max(int(np.count_nonzero(disc)), 1)
+
+    def _between_lids(self, box: Box) -> Mask:
+        return convex_hull(self.mask[box.window])
 
     @cached_property
     def unrolled(self) -> Unrolled | None:
@@ -102,7 +104,7 @@ class WholeEye(Eye):
         size, limbus = Size.of(self.mask), self.drawn.limbus()
         if limbus:
             box, disc = _disc(limbus, size)
-            shown = disc & self.opening[box.window]
+            shown = disc & self._between_lids(box)
             within = np.count_nonzero(shown & self.mask[box.window])
             if within >= _LEAST_IRIS_WITHIN_LIMBUS * np.count_nonzero(self.mask):
                 pieces = [piece + box[:2] for piece in find_contours(shown)[0]]
@@ -111,6 +113,11 @@ class WholeEye(Eye):
         ring = find_boundaries(self.mask)
         assert ring
         return Boundaries(ring.limbus, self.drawn.pupil(ring.limbus), ring.edge)
+
+    def _between_lids(self, box: Box) -> Mask:
+        """Around the iris the close crop tells, at a tenth of the whole opening's cost."""
+        close = self.drawn.close
+        return close.in_pixels(np.maximum(close.cells[Map.OPENING], close.visible), box) > 0.5
 
     @cached_property
     def usable(self) -> Mask:

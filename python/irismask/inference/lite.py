@@ -17,7 +17,7 @@ class LiteSegmenter(NetSegmenter):
         return self._search(image, find_eyes)
 
     def follow(self, image: NDArray[np.uint8], last: Result) -> Result:
-        return self._search(image, lambda cropper: follow_eyes(cropper, last.drawn or ()) or find_eyes(cropper))
+        return self._search(image, lambda cropper: follow_eyes(cropper, last.drawn or ()))
 
     def _search(self, image: NDArray[np.uint8], search: Callable[[Cropper], list[DrawnEye]]) -> Result:
         maps_drawn = set()

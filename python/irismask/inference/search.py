@@ -33,12 +33,12 @@ class _Find:
     eye: DrawnEye
 
 
-def find_eyes(cropper: Cropper) -> list[DrawnEye]:
+def find_eyes(cropper: Cropper, zooms: Iterable[float] = _TILE_ZOOMS) -> list[DrawnEye]:
     finds: list[_Find] = []
     whole = cropper.whole()
     _confirm_each(cropper, [(whole, each) for each in whole.maps.candidates(_FAINT)], finds, in_tiles=False)
     side = whole.side
-    for zoom in _TILE_ZOOMS:
+    for zoom in zooms:
         scale = max(max(cropper.image_size) / (zoom * max(cropper.net_size)), _FINEST_SCALE)
         tile_side = scale * min(cropper.net_size)
         if any(find.iris.diameter >= _PLAINLY_SEEN * side for find in finds) or tile_side > side / 1.6:
@@ -50,19 +50,29 @@ def find_eyes(cropper: Cropper) -> list[DrawnEye]:
 
 
 def follow_eyes(cropper: Cropper, last: Iterable[DrawnEye]) -> list[DrawnEye]:
-    """In a recording, the last frame's eyes stand in for the first pass. Nothing, unless all are found again."""
+    """In a recording, the eyes that were last seen stand in for the first pass, unless one is not found again."""
     finds: list[_Find] = []
-    for eye in last:
-        before = next(iter(eye.near.candidates(0.5)), None)
-        if before is None:
-            return []
+    irises = [iris for eye in last for iris in eye.near.candidates(0.5)[:1]]
+    for before in irises:
         crop = cropper.around(before.centre, before.diameter / _CLOSE_UP)
-        candidate = next(filter(before.overlaps, crop.maps.candidates(0.5)), None)
-        find = candidate and _confirm(cropper, crop, candidate, is_extra=False, is_in_tile=False)
-        if not find or any(find.iris.overlaps(other.iris) for other in finds):
-            return []
-        finds.append(find)
-    return [find.eye for find in finds]
+        iris = next(filter(before.overlaps, crop.maps.candidates(0.5)), None)
+        if iris is None or any(iris.overlaps(other.iris) for other in finds):
+            break
+        near = crop.maps.within(iris.surroundings)
+        # An eye that was just here needs no mirror image to show that it is one.
+        is_sure = expected_f1(near.visible) >= _SURE_OF_MORE and near.iris.max() > 0.5
+        if (
+            is_sure
+            and _WELL_FRAMED[0] <= iris.diameter / crop.side <= _WELL_FRAMED[1]
+            and not _is_cut_off(crop.maps, iris)
+        ):
+            finds.append(_Find(iris, DrawnEye(near, crop.maps, crop.maps)))
+        elif find := _confirm(cropper, crop, iris, is_extra=False, is_in_tile=False):
+            finds.append(find)
+    if irises and len(finds) == len(irises):
+        return [find.eye for find in finds]
+    is_large = any(iris.diameter >= _PLAINLY_SEEN * max(cropper.image_size) for iris in irises)
+    return find_eyes(cropper, () if is_large else _TILE_ZOOMS)
 
 
 def _confirm_each(

@@ -55,7 +55,7 @@ class Segmenter(ABC):
         return segment_each(self, sources)
 
     def follow(self, image: NDArray[np.uint8], last: Result) -> Result:
-        """Segment a recording's next frame. A model may look where the eyes last were."""
+        """Segment a recording's next frame. A model may look first where `last` showed eyes."""
         return self.segment(image)
 
     @abstractmethod

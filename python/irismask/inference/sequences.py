@@ -16,7 +16,7 @@ from irismask.inference.result import Result
 if TYPE_CHECKING:
     from irismask.inference.segmenter import ImageSource, Segmenter
 
-_MOST_FRAMES, _MOST_BYTES = 8, 20_000_000
+_MOST_FRAMES, _MOST_BYTES = 16, 20_000_000
 
 
 class Clips:
@@ -48,9 +48,9 @@ class Clips:
 def segment_clip(segmenter: "Segmenter", clip: Sequence[Frame], source: Path) -> Iterator[Result]:
     last = None
     for number, time, image in clip:
-        is_like_last = last is not None and last.image.shape == image.shape
-        found = segmenter.follow(image, last) if last and is_like_last else segmenter.segment(image)
-        yield (last := found.coming_from(source, number, time))
+        found = segmenter.follow(image, last) if last and last.image.shape == image.shape else segmenter.segment(image)
+        last = found if found.mask.any() else last
+        yield found.coming_from(source, number, time)
 
 
 def segment_each(segmenter: "Segmenter", sources: "ImageSource | Iterable[ImageSource]") -> Iterator[Result]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from irismask import runs
-from irismask.data.catalogue import family
+from irismask.data.catalogue import KNOWN_SETS, family
 from irismask.data.splits import read_split
 from irismask.errors import IrisMaskError
 from irismask.runs.seen import subject_keys
@@ -27,8 +27,10 @@ def to_format_3(stored: dict[str, Any], folder: Path) -> None:
     is_merged = len(names) > 1 and (f"{names[0]}: " in data["split"] or any("/" in each for each in subjects))
     data["parts"] = names if is_merged else [name]
     keys = set(subjects) if is_merged else {f"{family(name)}/{subject}" for subject in subjects}
-    with suppress(IrisMaskError):  # A shared run need not have a split.csv.
-        keys |= subject_keys(read_split(folder / runs.SPLIT, folder).train, name)
+    # Its files' names may show a copy of a known set. A shared run need not have a split.csv.
+    with suppress(IrisMaskError):
+        if set(data["parts"]) - KNOWN_SETS.keys():
+            keys |= subject_keys(read_split(folder / runs.SPLIT, folder).train, name)
     data["subject_keys"] = sorted(keys)
     # A fine-tuned run has a merged source's keys after that source's name.
     data["inherited_subjects"] = [
