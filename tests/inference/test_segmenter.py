@@ -16,13 +16,13 @@ IMAGE = np.arange(48, dtype=np.uint8).reshape(6, 8)
 
 def test_a_folder_is_called_a_folder(tmp_path):
     for folder in (tmp_path, str(tmp_path)):
-        with pytest.raises(UsageError, match=r"is a folder.*each image in turn.*irismask segment"):
+        with pytest.raises(UsageError, match=r"is a folder.*segment_each.*irismask segment"):
             irismask.segment(folder)
 
 
 @pytest.mark.parametrize("many", [["a.png", "b.png"], (IMAGE, IMAGE), [IMAGE[:, :3]], [], {"a.png"}, iter(["a.png"])])
 def test_many_images_are_called_what_they_are(many):
-    with pytest.raises(UsageError, match=f"A {type(many).__name__} was given.*each image in turn"):
+    with pytest.raises(UsageError, match=f"A {type(many).__name__} was given.*segment_each"):
         irismask.segment(many)
 
 

@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from irismask.data.frames import Size, resize_image
 from irismask.data.images import write_png
 from irismask.data.rendered import render_eye, write_rendered_dataset
 from irismask.errors import IrisMaskError
 from irismask.files import write_csv
+from irismask.inference.overlay import in_colour
+from irismask.outputs.video import video_writer
 
 HEADER = ["Command", "Small input", "Time", "Large input", "Time", "Peak MB: small, large"]
 _EYES, _COPIES = 20, 130
@@ -32,6 +36,16 @@ _COMMANDS = (
     ("doctor", "", "doctor", "", ""),
     ("segment", "320×280", "segment eye.png -o one", "12 megapixels", "segment photo.png -o photo"),
     ("segment", _FEW, "segment few/images -o few-out", _MANY, "segment many/images -o many-out"),
+    ("segment, 640×480", "200 frames as files", "segment frames -o frames-out", "", ""),
+    ("segment, 640×480", "200 frames", "segment 200.mp4 -o 200-out", "2,000 frames", "segment 2000.mp4 -o 2000-out"),
+    (
+        "segment --export coco",
+        _FEW,
+        "segment few/images -o few-coco --export coco",
+        _MANY,
+        "segment many/images -o many-coco --export coco",
+    ),
+    ("score against COCO", _FEW, "score few-coco few-coco/coco", _MANY, "score many-coco many-coco/coco"),
     ("Python: irismask.segment", "320×280", "python eye.png", "12 megapixels", "python photo.png"),
     ("score", _FEW, "score few-out few", _MANY, "score many-out many"),
     ("prepare", _FEW, f"prepare basic few {_TRIAL}", _MANY, f"prepare basic many {_TRIAL}"),
@@ -78,6 +92,7 @@ def _write_inputs(folder: Path) -> None:
     write_png(folder / "eye.png", render_eye(0, size).image)
     write_png(folder / "photo.png", resize_image(render_eye(0).image, Size(4000, 3000)))
     write_rendered_dataset(folder / "few", _EYES, 1, size)
+    _write_recordings(folder)
     listed = []
     for copy in range(_COPIES):
         for kind in ("images", "masks"):
@@ -88,3 +103,15 @@ def _write_inputs(folder: Path) -> None:
             os.link(folder / "few" / "masks" / path.name, folder / "many" / row["mask"])
             listed.append({**row, "subject": copy})
     write_csv(folder / "many" / "manifest.csv", list(listed[0]), listed)
+
+
+def _write_recordings(folder: Path) -> None:
+    """An eye that sways in a sensor's frame."""
+    eye = np.pad(render_eye(0, Size(400, 320)).image, ((80, 80), (120, 120)), "edge")
+    frames = [np.roll(eye, round(40 * np.sin(number * np.pi / 50)), axis=1) for number in range(200)]
+    for number, frame in enumerate(frames):
+        write_png(folder / "frames" / f"{number}.png", frame)
+    for repeats in (1, 10):
+        with video_writer(folder / f"{len(frames) * repeats}.mp4") as add:
+            for frame in frames * repeats:
+                add(in_colour(frame), None)
