@@ -52,6 +52,8 @@ def test_other_columns_are_no_split_and_doubtful_ones_are_refused(tmp_path, make
     assert list(map(len, sides(manifest(tmp_path, "set,note", "A,test", "B,", "A,")))) == [2, 0, 1]
     with pytest.raises(IrisMaskError, match="tset"):
         sides(manifest(tmp_path, "set", "train", "test", "tset"))
+    with pytest.raises(IrisMaskError, match="dev"):
+        sides(manifest(tmp_path, "partition", "dev", "test", "dev"))
     with pytest.raises(IrisMaskError, match="2 columns"):
         sides(manifest(tmp_path, "first,second", "train,test", "test,train", "train,train"))
 

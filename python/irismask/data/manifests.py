@@ -24,6 +24,8 @@ _HEADINGS = {
     "split": r"split|subset",
     "merged_from": r"mergedfrom",
 }
+_SPLIT_LIKE = ("set", "partition", "phase")
+"""Under these headings, one test image is enough for the column to be the split."""
 SIDES: dict[str, Side] = {
     "train": "train",
     "training": "train",
@@ -142,7 +144,8 @@ def _records(path: Path, lines: list[str], required: Sequence[str]) -> dict[int,
         if filled and not is_comment and not is_header:
             rows[header_index + 1 + reader.line_num] = list(map(str.strip, cells))
     if "split" not in columns:
-        columns = _with_split_column(path, columns, list(rows.values()))
+        headings = next(csv.reader([lines[header_index]], delimiter=delimiter, skipinitialspace=True))
+        columns = _with_split_column(path, headings, list(rows.values()))
     if not set(required) <= set(columns):
         raise _no_header(path, required)
     return {
@@ -151,14 +154,15 @@ def _records(path: Path, lines: list[str], required: Sequence[str]) -> dict[int,
     }
 
 
-def _with_split_column(path: Path, columns: list[str | None], rows: list[list[str]]) -> list[str | None]:
+def _with_split_column(path: Path, headings: list[str], rows: list[list[str]]) -> list[str | None]:
     """A column that says train for some images, and test or validation for others, is the split by any heading."""
 
     def sides_in(place: int) -> set[Side]:
         return {SIDES[word] for cells in rows if len(cells) > place and (word := cells[place].lower()) in SIDES}
 
+    columns = _columns_named(headings)
     places = [place for place, name in enumerate(columns) if name is None and sides_in(place) - {"train"}]
-    places = [place for place in places if "train" in sides_in(place)]
+    places = [each for each in places if "train" in sides_in(each) or headings[each].strip().lower() in _SPLIT_LIKE]
     if len(places) > 1:
         raise IrisMaskError(f"{path} has {len(places)} columns that say train or test. Head the one to use `split`.")
     return ["split" if place in places else name for place, name in enumerate(columns)]
