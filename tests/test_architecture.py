@@ -6,6 +6,7 @@ LAYERS = [
     "convert",
     "training",
     "evaluation",
+    "matching",
     "outputs",
     "inference",
     "classical",

@@ -20,9 +20,13 @@ if TYPE_CHECKING:
     from irismask.inference.result import Result as Result
     from irismask.inference.segmenter import ImageSource
     from irismask.inference.segmenter import Segmenter as Segmenter
+    from irismask.matching.api import Matching as Matching
+    from irismask.matching.api import match as match
     from irismask.outputs.batch import SegmentedFile as SegmentedFile
     from irismask.outputs.batch import segment_files as segment_files
     from irismask.outputs.recordings import SegmentedRecording as SegmentedRecording
+    from irismask.recognition.codes import Template as Template
+    from irismask.recognition.distances import compare as compare
     from irismask.training.api import TrainingResult as TrainingResult
     from irismask.training.api import finetune as finetune
     from irismask.training.api import train as train
@@ -35,6 +39,10 @@ _HOMES = {
     "evaluate": "evaluation.request",
     "score": "evaluation.scoring",
     "Evaluation": "evaluation.summary",
+    "match": "matching.api",
+    "Matching": "matching.api",
+    "compare": "recognition.distances",
+    "Template": "recognition.codes",
     "load": "inference.models",
     "Result": "inference.result",
     "Segmenter": "inference.segmenter",

@@ -47,8 +47,9 @@ def test_a_large_iris_is_smoothed_before_it_is_sampled():
 @pytest.mark.parametrize("colour", [False, True])
 def test_the_quality_measures(colour):
     shares = np.unique(EYE, return_counts=True)[1] / EYE.size
-    assert result_of(np.dstack([EYE] * 3) if colour else EYE).quality._asdict() == pytest.approx(
+    assert result_of(np.dstack([EYE] * 3) if colour else EYE).quality._replace(sharpness=0)._asdict() == pytest.approx(
         Quality(
+            sharpness=0,
             usable_area=100 * (RING & OPEN).sum() / RING.sum(),
             sclera_contrast=100 * (180 - 100) / (180 + 100 - 2 * 20),
             pupil_contrast=100 * 2 / (0.75 + 2),

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from irismask import __version__
-from irismask.cli import export, importing, report, reproduce, scores, segment, setup, training
+from irismask.cli import export, importing, match, report, reproduce, scores, segment, setup, training
 from irismask.cli.console import warn
 from irismask.errors import IrisMaskError, IrisMaskWarning, UsageError
 from irismask.host import claim_process
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(segment.segment)
 app.command()(scores.score)
+app.command()(match.match)
 app.command()(training.train)
 app.command()(training.finetune)
 app.command()(training.prepare)

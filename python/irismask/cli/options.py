@@ -47,3 +47,6 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers see the same files as this machine."),
 ]
+OwnMasks = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Use your own masks in place of a model.", callback=home_expanded)
+]

@@ -41,6 +41,7 @@ class Naming:
 
 _CASIA_INTERVAL = Naming("S1001L01", r"S1(?P<subject>\d{3})(?P<side>[LR])\d\d", first_test=181)
 _CASIA_THOUSAND = Naming("S5000L00", r"S5(?P<subject>\d{3})[LR]\d\d")
+_CASIA_LAMP = Naming("S2001L01", r"S2(?P<subject>\d{3})[LR]\d\d")
 _IITD = Naming(
     "001/01_L",
     r"(?P<subject>\d{3})/(?P<number>\d\d)(?:_[LR])?",
@@ -54,7 +55,7 @@ _MICHE = Naming("001_IP5_IN_F_RI_01_2", r"(?P<subject>\d{3})_[a-z0-9]+_[a-z]+_[a
 _INP = Naming("13_Left_102", r"(?P<subject>\d+)_(?:left|right)_\d+")
 _OZ = Naming("r0", r"r(?P<number>\d+)", first_test=270)
 
-SUBJECT_NAMINGS = (_CASIA_INTERVAL, _CASIA_THOUSAND, _IITD, _NOTRE_DAME, _UBIRIS, _BIOSEC, _MICHE, _INP)
+SUBJECT_NAMINGS = (_CASIA_INTERVAL, _CASIA_THOUSAND, _CASIA_LAMP, _IITD, _NOTRE_DAME, _UBIRIS, _BIOSEC, _MICHE, _INP)
 """The namings that are recognised in anybody's folder."""
 
 

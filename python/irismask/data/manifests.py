@@ -22,6 +22,7 @@ _HEADINGS = {
     "mask": r"(masks?|groundtruth)(path|file|name|filename)?",
     "subject": r"(subjects?|person|participant)(id)?",
     "split": r"split|subset",
+    "eye": r"eye",
     "merged_from": r"mergedfrom",
 }
 _SPLIT_LIKE = ("set", "partition", "phase")
@@ -49,6 +50,7 @@ class Listing:
     side: Side | None
     merged_from: str
     """In a merged set's split: the set, and after a colon the iris's value in its masks if it has one."""
+    eye: str | None = None
 
     def on_both_sides(self) -> IrisMaskError:
         return IrisMaskError(f"{self.place}, puts {self.image} on a second side of the split. List each image once.")
@@ -70,6 +72,8 @@ def read_rows(path: Path, required: Sequence[str], root: Path | None = None) -> 
     if not records:
         raise IrisMaskError(f"{path} lists no images. Add a row for each, below the header.")
     in_use = [name for name in _HEADINGS if name in required or any(name in cells for cells in records.values())]
+    # Only matching reads the eyes, and it needs no masks.
+    in_use = [name for name in in_use if name != "eye" or tuple(required) == ("image",)]
     return [_to_row(f"{path}, line {number}", cells, in_use, root) for number, cells in records.items()]
 
 
@@ -174,7 +178,7 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple
     for needed, (index, line) in product((set(required), set(required) - {"split"}), enumerate(lines)):
         for delimiter in _DELIMITERS:
             columns = _columns_named(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
-            if needed <= set(columns) and len(columns) > 1:
+            if needed <= set(columns) and (len(columns) > 1 or (len(required) == 1 and delimiter == _DELIMITERS[-1])):
                 if repeated := [name for name in _HEADINGS if columns.count(name) > 1]:
                     raise IrisMaskError(f"{path}, line {index + 1}, has two {repeated[0]} columns. Remove one.")
                 return index, delimiter, columns
@@ -202,5 +206,11 @@ def _to_row(place: str, cells: dict[str, str], in_use: list[str], root: Path | N
     paths = {name: typed_path(cells[name], root) for name in ("image", "mask") if name in cells}
     listed_side = SIDES[side.lower()] if side else None
     return Listing(
-        place, paths["image"], paths.get("mask"), cells.get("subject"), listed_side, cells.get("merged_from", "")
+        place,
+        paths["image"],
+        paths.get("mask"),
+        cells.get("subject"),
+        listed_side,
+        cells.get("merged_from", ""),
+        cells.get("eye"),
     )

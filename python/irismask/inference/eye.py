@@ -17,7 +17,8 @@ from irismask.inference.drawn import DrawnEye
 from irismask.inference.maps import expected_f1
 from irismask.inference.usable import usable_mask
 from irismask.maps import Map
-from irismask.recognition.quality import Quality, measure_quality
+from irismask.recognition.codes import Template, encode_iris
+from irismask.recognition.quality import Quality, measure_quality, measure_sharpness
 from irismask.recognition.unrolling import Unrolled, unroll
 
 Mask = NDArray[np.bool_]
@@ -90,7 +91,13 @@ class Eye:
 
     @cached_property
     def quality(self) -> Quality:
-        return measure_quality(to_grey(self.image), self.usable, self.boundaries, self.lids)
+        measures = measure_quality(to_grey(self.image), self.usable, self.boundaries, self.lids)
+        return measures._replace(sharpness=measure_sharpness(self.unrolled)) if self.unrolled else measures
+
+    @cached_property
+    def template(self) -> Template | None:
+        """The iris code, for `irismask.compare`. None without a pupil, or with next to no usable iris."""
+        return encode_iris(self.unrolled, (self.pupil.r + self.limbus.r) / 2) if self.unrolled and self.pupil else None
 
 
 @dataclass(frozen=True, eq=False)

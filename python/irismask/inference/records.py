@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from irismask.inference.eye import Eye
+from irismask.recognition.quality import Quality
 
 CIRCLE_COLUMNS = ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r")
 ELLIPSE_COLUMNS = tuple(f"{shape}_{part}" for shape in ("pupil", "iris") for part in ("major", "minor", "angle"))
 EYE_COLUMNS = (*CIRCLE_COLUMNS, "eye", "confidence", "openness", *ELLIPSE_COLUMNS)
+QUALITY_COLUMNS = (*Quality._fields, "quality_failures")
 
 Measurements = dict[str, float | str | None]
 
@@ -27,4 +29,5 @@ def measure(eye: Eye, number: int, *, quality: bool) -> Measurements:
         "eye": number,
         "confidence": None if eye.confidence is None else round(eye.confidence, 3),
         **{column: None if value is None else round(float(value), 2) for column, value in values.items()},
+        **({"quality_failures": " ".join(eye.quality.failures)} if quality else {}),
     }

@@ -20,7 +20,8 @@ from irismask.inference.drawn import DrawnEye
 from irismask.inference.eye import Eye, Mask, WholeEye, eyes_in_mask, placed
 from irismask.inference.maps import expected_f1
 from irismask.inference.overlay import overlay
-from irismask.inference.records import EYE_COLUMNS, Measurements, measure
+from irismask.inference.records import EYE_COLUMNS, QUALITY_COLUMNS, Measurements, measure
+from irismask.recognition.codes import Template
 from irismask.recognition.quality import Quality
 from irismask.recognition.unrolling import Unrolled
 
@@ -116,6 +117,11 @@ class Result:
         """Its measures are all None without an iris."""
         return self.largest_eye.quality if self.largest_eye else Quality()
 
+    @property
+    def template(self) -> Template | None:
+        """The iris code, for `irismask.compare`."""
+        return self.largest_eye.template if self.largest_eye else None
+
     def coming_from(self, source: Path, frame: int | None = None, time: float | None = None) -> "Result":
         vars(self).update(source=source, frame=frame, time=time)  # A copy would copy the image again.
         return self
@@ -132,7 +138,7 @@ class Result:
             **place,
             "status": self.status,
             "iris_pixels": 0,
-            **dict.fromkeys((*EYE_COLUMNS, *Quality._fields * quality)),
+            **dict.fromkeys((*EYE_COLUMNS, *QUALITY_COLUMNS * quality)),
         }
         return [blank | measure(eye, number, quality=quality) for number, eye in enumerate(self.eyes, 1)] or [blank]
 

@@ -48,7 +48,11 @@ class Segmenter(ABC):
             raise UsageError(f"{source} is a folder, not one image. {_ONE_AT_A_TIME}")
         if (path := Path(source)).suffix.lower() in VIDEO_SUFFIXES:
             raise UsageError(f"{source} is a recording, not one image. {_ONE_AT_A_TIME}")
-        return self.segment(read_image(path)).coming_from(path)
+        return self.segment_file(read_image(path), path)
+
+    def segment_file(self, image: NDArray[np.uint8], path: Path) -> Result:
+        """Segment the picture that was read from `path`."""
+        return self.segment(image).coming_from(path)
 
     def each(self, sources: "ImageSource | Iterable[ImageSource]") -> Iterator[Result]:
         """Yield a result for each frame of a recording, each picture below a folder, or each of many images."""

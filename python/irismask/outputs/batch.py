@@ -17,12 +17,14 @@ from irismask.inference.defaults import NONE
 from irismask.inference.many import map_images
 from irismask.inference.methods import MethodSegmenter
 from irismask.inference.nets import NetSegmenter
+from irismask.inference.own_masks import own_masks_factory
+from irismask.inference.records import QUALITY_COLUMNS
 from irismask.inference.region import RegionSegmenter
 from irismask.inference.segmenter import Segmenter
 from irismask.outputs.coco import COCO, require_unedited, write_coco
 from irismask.outputs.exports import ENDINGS
 from irismask.outputs.folder import RECORDINGS, OutputFolder
-from irismask.outputs.naming import NamedImage, name_outputs
+from irismask.outputs.naming import NamedImage, name_outputs, without_masks
 from irismask.outputs.per_image import Extras, Files, Rows, segment_file
 from irismask.outputs.pictures import (
     CLASSES,
@@ -36,7 +38,6 @@ from irismask.outputs.recordings import RecordingWriter, SegmentedRecording
 from irismask.outputs.table import (
     EXPORT,
     FRAME_COLUMNS,
-    QUALITY_COLUMNS,
 )
 from irismask.parallel import Cluster, check_workers
 
@@ -60,6 +61,7 @@ def segment_files(
     model: models.ModelName | None = None,
     engine: str | None = None,
     *,
+    masks: _Path | None = None,
     samples: int | None = None,
     seed: int = 0,
     detector: models.ModelName | None = None,
@@ -81,7 +83,7 @@ def segment_files(
 ) -> list[SegmentedFile | SegmentedRecording]:
     """Segment images and recordings, and those below folders, into the folder `out`, as `irismask segment` does.
 
-    The options from `model` to `iris_radius` are those of `load`, and the next ten are the command's.
+    The options from `model` to `iris_radius` are those of `load`, and the others are the command's.
     No output of another image is replaced. A file that cannot be read gets the status "unreadable", and stops nothing.
     `on_file` gets each file once it is written, with the number of all, and `on_frame` the like counts of a recording's
     frames. `on_waiting` is told of an empty cluster.
@@ -93,7 +95,9 @@ def segment_files(
     if scheduler is not None:
         model, detector = model and _as_seen_from_anywhere(model), detector and _as_seen_from_anywhere(detector)
     radii = {"pupil_radius": pupil_radius, "iris_radius": iris_radius}
-    factory = partial(models.load, model, engine, samples=samples, seed=seed, detector=detector, **radii)
+    factory: Callable[[], Segmenter] = partial(
+        models.load, model, engine, samples=samples, seed=seed, detector=detector, **radii
+    )
     extras = Extras(True, maps, usable, classes, overlays, unrolled, quality, tuple(set(exports) & ENDINGS.keys()))
     asked = {UNROLLED: unrolled, UNROLLED_MASKS: unrolled, OVERLAYS: overlays, USABLE: usable, CLASSES: classes}
     wanted = [*filter(asked.get, asked), *exports]
@@ -103,6 +107,13 @@ def segment_files(
     if recordings and (scheduler is not None or COCO in exports):
         option = "--export coco" if scheduler is None else "--scheduler"
         raise UsageError(f"{recordings[0].source} is a recording, and {option} is only for images. Segment it apart.")
+    if masks is not None:
+        if recordings or any((model, engine, samples, seed, detector, pupil_radius, iris_radius)):
+            raise UsageError(
+                "--masks takes the place of a model, for images. Leave out recordings and models' options."
+            )
+        found = without_masks(found, Path(masks))
+        factory = own_masks_factory(Path(masks), {image.name: image.source for image in found})
     if frame_masks and not recordings:
         raise UsageError("--frame-masks is for recordings, and none was given. Images get their masks anyway.")
     folder = OutputFolder(Path(out), wanted * bool(found) + [RECORDINGS] * bool(recordings))

@@ -8,6 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
+from irismask.data.pairing import separate
 from irismask.files import common_folder, path_below
 
 _LONGEST_STEM = 200  # Bytes. File systems allow 255, with the ending and the scratch file's prefix.
@@ -118,3 +119,11 @@ def with_stems(images: Sequence[NamedImage], earlier: Sequence[EarlierOutput]) -
         return stem
 
     return [replace(image, stem=image.stem or new_stem(image)) for image in images]
+
+
+def without_masks(images: Sequence[NamedImage], folder: Path | None = None) -> list[NamedImage]:
+    """A dataset's folder holds its masks too."""
+    unmarked = set(separate([image.name for image in images])[0])
+    inside = folder.absolute() if folder else None
+    kept = [image for image in images if image.name in unmarked]
+    return [image for image in kept if not (inside and image.source.is_relative_to(inside))] or kept or list(images)

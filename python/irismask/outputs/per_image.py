@@ -6,6 +6,7 @@ from typing import Any
 from irismask.data.images import content_digest, encode, read_image
 from irismask.errors import IrisMaskError
 from irismask.inference.eye import Eye
+from irismask.inference.own_masks import OwnMasks
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
 from irismask.outputs.exports import export
@@ -35,9 +36,13 @@ def segment_file(extras: Extras, segmenter: Segmenter, place: NamedImage) -> tup
     origin: dict[str, Any] = {"file": place.name.as_posix(), SOURCE: str(place.source)}
     try:
         origin[DIGEST], image = content_digest(place.source), read_image(place.source)
+        # An engine's failure is no fault of the file, but a mask of the user's is a file too.
+        own = segmenter.segment_file(image, place.source) if isinstance(segmenter, OwnMasks) else None
     except IrisMaskError as error:
         return [origin | {"status": "unreadable", "note": str(error)}], {}
-    rows, files = outputs_of(segmenter(image), extras, place.output.as_posix(), place.stem, segmenter.mismatch(image))
+    rows, files = outputs_of(
+        own or segmenter(image), extras, place.output.as_posix(), place.stem, segmenter.mismatch(image)
+    )
     return [row | origin for row in rows], files
 
 

@@ -10,12 +10,11 @@ from pathlib import Path
 
 from irismask.errors import UsageError
 from irismask.files import csv_line, guard_cell, replacing, unguard_cell, writing
-from irismask.inference.records import EYE_COLUMNS
+from irismask.inference.records import EYE_COLUMNS, QUALITY_COLUMNS
 from irismask.outputs.pictures import MASKS
-from irismask.recognition.quality import Quality
 
 EYE, FRAME = "eye", "frame"
-QUALITY_COLUMNS, FRAME_COLUMNS = Quality._fields, (FRAME, "time", "state", "brightness")
+FRAME_COLUMNS = (FRAME, "time", "state", "brightness")
 EXPORT, SOURCE, DIGEST = "export", "source_path", "source_sha256"
 _USUAL_COLUMNS = ("file", "status", "mask", "iris_pixels", "note", *EYE_COLUMNS, FRAME, "time")
 _OWN_COLUMNS = (*_USUAL_COLUMNS, *FRAME_COLUMNS, *QUALITY_COLUMNS, EXPORT, SOURCE, DIGEST)

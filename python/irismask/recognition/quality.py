@@ -9,8 +9,22 @@ from numpy.typing import NDArray
 from irismask.geometry.boundaries import Boundaries
 from irismask.geometry.lids import Lids
 from irismask.geometry.shapes import Ellipse, Floats
+from irismask.recognition.codes import band_responses
+from irismask.recognition.unrolling import Unrolled
 
 _MOST_SAMPLES_ACROSS = 400
+_HALF_SHARP = 0.005
+_RANGES = {
+    "usable_area": (70, math.inf),
+    "sclera_contrast": (5, math.inf),
+    "pupil_contrast": (30, math.inf),
+    "grey_scale_use": (6, math.inf),
+    "iris_radius": (80, math.inf),
+    "pupil_dilation": (20, 70),
+    "concentricity": (90, math.inf),
+    "margin": (80, math.inf),
+    "sharpness": (40, math.inf),
+}
 
 
 class Quality(NamedTuple):
@@ -31,6 +45,16 @@ class Quality(NamedTuple):
     """100(1 − the distance between the centres/R)."""
     margin: float | None = None
     """100 if the frame leaves 0.6R at the sides and 0.2R above and below, and 0 if it cuts the iris."""
+    sharpness: float | None = None
+    """100a²/(a² + c²), where a is the median strength of the iris code's finest band over the usable iris."""
+
+    @property
+    def failures(self) -> tuple[str, ...]:
+        """The measures that are undefined, or outside their recommended range."""
+        measured = self._asdict().items()
+        return tuple(
+            name for name, value in measured if value is None or not _RANGES[name][0] <= value <= _RANGES[name][1]
+        )
 
 
 def measure_quality(grey: NDArray[np.uint8], mask: NDArray[np.bool_], boundaries: Boundaries, lids: Lids) -> Quality:
@@ -64,6 +88,12 @@ def measure_quality(grey: NDArray[np.uint8], mask: NDArray[np.bool_], boundaries
         pupil_dilation=100 * pupil.r / limbus.r,
         concentricity=100 * (1 - math.dist(pupil[:2], limbus[:2]) / limbus.r),
     )
+
+
+def measure_sharpness(unrolled: Unrolled) -> float | None:
+    responses, seen = band_responses(unrolled)
+    power = float(np.median(np.abs(responses[0][:, seen]))) ** 2 if seen.any() else math.nan
+    return _percent(power, power + _HALF_SHARP**2)
 
 
 def _grid_around(limbus: Ellipse) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -1,0 +1,1 @@
+"""Scoring a segmentation by recognition: all pairs of many images."""
