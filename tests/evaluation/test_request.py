@@ -7,10 +7,15 @@ from statistics import fmean
 
 import pytest
 
-from irismask import evaluate
+from irismask import evaluate, score
 from irismask.cli.summaries import print_evaluation
+from irismask.data.frames import Size
+from irismask.data.selection import Selection
 from irismask.errors import UsageError
 from irismask.evaluation.formats import read_evaluation
+from irismask.evaluation.protocols import HOLDOUT
+from irismask.evaluation.provenance import conditions_of
+from irismask.inference.models import load
 
 
 @pytest.fixture
@@ -115,3 +120,23 @@ def test_the_second_papers_split_is_not_scored_as_the_firsts(few_eyes):
     first, second = (evaluate("wahet", dataset="casia4i", protocol=each).summary for each in (None, "bezerra"))
     assert (first.protocol.name, first.published["f1"], first.frame) == ("holdout", 0.8949, (480, 360))
     assert (second.protocol.name, second.published, second.frame) == ("per_dataset", {}, None)
+
+
+def test_a_model_and_its_masks_score_alike_on_a_set_s_test_images_in_a_given_frame(few_eyes):
+    model = evaluate("wahet", dataset=few_eyes, size="480x360")
+    assert (model.folder.name[-8:], model.summary.frame) == ("-480x360", (480, 360))
+    assert {sum(vars(each.confusion).values()) for each in model.per_image} == {480 * 360}
+    own = score(model.folder / "masks", few_eyes, test_images=True, size=(480, 360), out="mine")
+    assert own.per_image == list(model.per_image)
+    facts = ("images_digest", "split", "by_subject", "all_images")
+    assert [getattr(own.summary, fact) for fact in facts] == [getattr(model.summary, fact) for fact in facts]
+    with pytest.raises(UsageError, match="not both"):
+        score("mine", few_eyes, test_images=True, split="split.csv")
+
+
+def test_a_paper_s_figures_stand_only_in_its_frame(few_eyes):
+    split = Selection(dataset=str(few_eyes)).load()
+    with load("wahet") as model:
+        found = [conditions_of(model, split, few_eyes, HOLDOUT, Size(*size)) for size in ((480, 360), (64, 48))]
+    assert [each.protocol.name for each in found] == ["holdout", "other"]
+    assert found[0].settings_digest != found[1].settings_digest

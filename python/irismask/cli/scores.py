@@ -12,15 +12,18 @@ from irismask.cli.console import meter, say
 from irismask.cli.request import with_options
 from irismask.data.selection import Selection
 
+_Frame = Annotated[str | None, typer.Option(metavar="WxH", help="Score in this frame; the first paper's is 480x360.")]
+
 
 def score(
     predicted: Annotated[Path, typer.Argument(help="A folder of masks from any method, white for iris.")],
     truth: Annotated[Path, typer.Argument(help="A folder of true masks, a dataset's folder, or a manifest.")],
     split: options.SplitFile = None,
+    test_images: Annotated[
+        bool, typer.Option("--test-images", help="Score only the set's test images, as `evaluate --dataset` does.")
+    ] = False,
     iris_value: options.IrisValue = None,
-    size: Annotated[
-        str | None, typer.Option(metavar="WxH", help="Score in this frame; the first paper's is 480x360.")
-    ] = None,
+    size: _Frame = None,
     per_image: Annotated[Path | None, typer.Option(help="Write each image's scores to this CSV file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
     out: Annotated[
@@ -35,7 +38,15 @@ def score(
     from irismask.evaluation import formats
 
     summary = irismask.score(
-        predicted, truth, split=split, iris_value=iris_value, size=size, per_image=per_image, out=out, name=name
+        predicted,
+        truth,
+        split=split,
+        test_images=test_images,
+        iris_value=iris_value,
+        size=size,
+        per_image=per_image,
+        out=out,
+        name=name,
     ).summary
     if as_json:
         print(json.dumps(formats.as_json(summary), indent=2))
@@ -55,6 +66,7 @@ def evaluate(
     net: Annotated[str | None, typer.Option(help="With --dataset, names the run that `train` made by default.")] = None,
     dataset: Annotated[str | None, typer.Option(help="Score on this set's test images.")] = None,
     all_images: Annotated[bool, typer.Option("--all-images", help="Score on the whole of --dataset.")] = False,
+    size: _Frame = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -69,7 +81,7 @@ def evaluate(
     from irismask.cli.summaries import print_evaluation
 
     pupil, iris = map(options.radius_range, (pupil_radius, iris_radius))
-    choices |= {"net": net, "dataset": dataset, "data": data, "all_images": all_images, "out": out}
+    choices |= {"net": net, "dataset": dataset, "data": data, "all_images": all_images, "size": size, "out": out}
     choices |= {"engine": engine, "samples": samples, "detector": detector, "pupil_radius": pupil, "iris_radius": iris}
     with meter("Evaluating") as show:
         evaluation = irismask.evaluate(model, **choices, on_image=show)

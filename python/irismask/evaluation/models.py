@@ -34,6 +34,7 @@ def score_model(
     folders: Iterable[Path],
     *,
     protocol: Protocol | None = None,
+    frame: Size | None = None,
     snapshot: Path | None = None,
     overlays: bool = True,
     on_image: Callable[[int, int], None] | None = None,
@@ -42,7 +43,7 @@ def score_model(
     places = name_outputs([sample.image for sample in split.test], [split.dataset.root])
     measured, ranking = [], ErrorRanking()
     with factory() as segmenter:
-        conditions = conditions_of(segmenter, split, places[0].base, protocol)
+        conditions = conditions_of(segmenter, split, places[0].base, protocol, frame)
         conditions = replace(conditions, snapshot=snapshot.stem if snapshot else None)
         with claimed(folders, conditions) as folder:
             measure = partial(_measure, (folder / STAGING).absolute(), conditions.frame, overlays)

@@ -9,12 +9,14 @@ from irismask.data.catalogue import ground_truth_of, recognise_naming
 from irismask.data.datasets import Sample, load_dataset
 from irismask.data.images import content_digest
 from irismask.data.manifests import Listing, locate, read_sides
+from irismask.data.splits import Split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.folders import STAGING, claimed, keep
 from irismask.evaluation.predictions import MaskPair
 from irismask.evaluation.published import TITLES
 from irismask.evaluation.summary import Evaluation, ImageScore
 from irismask.files import digest, write_bytes
+from irismask.matching.digests import digest_of_images, digest_of_masks
 from irismask.outputs.naming import name_outputs
 from irismask.outputs.pictures import MASKS
 
@@ -37,14 +39,15 @@ def keep_masks(
     out: Path,
     *,
     place: Path,
-    split: Path | None,
+    split: Path | Split | None,
     iris_value: int | None,
 ) -> Evaluation:
     """Images get the names that `evaluate` gives them, so that they can be paired. `place` holds the truth."""
     summary, place = scored.summary, place.resolve()
     root = place if place.is_dir() else place.parent
-    listed = list({row.mask or row.image: row for row in read_sides(split, root).values()}.values()) if split else []
-    samples = list(_samples_of(matches, listed, place, root))
+    rows = read_sides(split, root).values() if isinstance(split, Path) else ()
+    listed = list({row.mask or row.image: row for row in rows}.values())
+    samples = split.test if isinstance(split, Split) else list(_samples_of(matches, listed, place, root))
     placements = name_outputs([sample.image for sample in samples], [root])
     naming, per_image = recognise_naming(summary.dataset, [placement.name for placement in placements]), []
     for match, sample, placement, score in zip(matches, samples, placements, scored.per_image, strict=True):
@@ -59,10 +62,13 @@ def keep_masks(
         summary,
         data_root=placements[0].base,
         ground_truth=ground_truth_of(summary.dataset, samples[0].truth_kind),
-        by_subject=bool(trained) and None not in trained | tested and trained.isdisjoint(tested),
+        by_subject=summary.by_subject
+        or (bool(trained) and None not in trained | tested and trained.isdisjoint(tested)),
         model_digest=digest(ascii(predictions).encode()),
         data_digest=digest(ascii((truths, iris_value)).encode()),
         settings_digest=digest(repr(summary.frame).encode()),
+        images_digest=digest_of_images(sample.image for sample in samples),
+        segmenter_digest=digest_of_masks((s.image, m.predicted) for s, m in zip(samples, matches, strict=True)),
     )
     with claimed([out], summary):
         for match, each in zip(matches, per_image, strict=True):

@@ -1,6 +1,7 @@
 """Finding the predicted mask for each ground-truth mask."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -19,6 +20,7 @@ from irismask.data.images import read_image
 from irismask.data.manifests import is_list, read_sides, relative_name
 from irismask.data.masks import ARRAY
 from irismask.data.pairing import DATASET_SUFFIXES, list_files, list_pictures, name_some, pair, separate
+from irismask.data.splits import Split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import common_folder, path_below
 from irismask.outputs.table import SOURCE, ResultsTable
@@ -51,17 +53,20 @@ class _Truth:
     image: Path | None = None
 
 
-def match_predictions(predicted: Path, truth: Path, split: Path | None = None) -> list[MaskPair]:
+def match_predictions(predicted: Path, truth: Path, split: Path | Split | None = None) -> list[MaskPair]:
     """One match for each truth, or for each of a split's test images. Predictions without a truth are passed over."""
     for path in (predicted, truth):
         if not path.exists():
             raise UsageError(f"{path} is not there. Give a mask, or a folder of masks.")
     if predicted.is_file() and _is_one_truth(truth) and split is None:
         return [MaskPair(truth.name, predicted, truth)]
-    truths = _list_truths(truth, whole=split is not None)
+    if isinstance(split, Split):
+        truths, scored = (_of_samples(each, split.dataset.root) for each in (split.dataset.samples, split.test))
+    else:
+        truths = _list_truths(truth, whole=split is not None)
+        scored = _test_truths(split, truths, truth) if split else truths
     predictions = _list_predictions(predicted)
     found = _assign(list(predictions), truths)
-    scored = _test_truths(split, truths, truth) if split else truths
     if not any(item in found for item in scored):
         raise IrisMaskError(
             f"No prediction in {predicted}, such as {min(predictions)}, is named after a{' test' if split else 'n'} "
@@ -83,16 +88,17 @@ def _list_truths(source: Path, *, whole: bool) -> list[_Truth]:
     if find_manifest(source):
         dataset = load_dataset(str(source.absolute()), source.parent)
         side = lists.side_of(source) if not whole and source.is_file() and is_list(source) else None
-        return [
-            _Truth(s.mask, relative_name(s.image, dataset.root), relative_name(s.mask, dataset.root), s.image)
-            for s in dataset.samples
-            if not side or dataset.listed_sides.get(s.image, side) == side
-        ]
+        wanted = (s for s in dataset.samples if not side or dataset.listed_sides.get(s.image, side) == side)
+        return _of_samples(wanted, dataset.root)
     files = list_files(source, DATASET_SUFFIXES)
     if labelled := labelled_in_folder(source, files, needs_images=False):
         return _of_tool(labelled, source)
     images = list_truths(source, files)
     return [_Truth(source / mask, mask, mask, source / image if image else None) for mask, image in images.items()]
+
+
+def _of_samples(samples: Iterable[Sample], root: Path) -> list[_Truth]:
+    return [_Truth(s.mask, relative_name(s.image, root), relative_name(s.mask, root), s.image) for s in samples]
 
 
 def _of_tool(labelled: list[Labelled], root: Path) -> list[_Truth]:

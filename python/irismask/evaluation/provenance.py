@@ -8,6 +8,7 @@ from pathlib import Path
 from irismask.classical import METHODS
 from irismask.data.catalogue import family, ground_truth_of
 from irismask.data.datasets import Sample
+from irismask.data.frames import Size
 from irismask.data.images import content_digest
 from irismask.data.manifests import relative_name
 from irismask.data.splits import Split
@@ -20,6 +21,7 @@ from irismask.inference.models import BUNDLED
 from irismask.inference.nets import NetSegmenter
 from irismask.inference.region import RegionSegmenter
 from irismask.inference.segmenter import Segmenter
+from irismask.matching.digests import digest_of_images
 from irismask.parallel import ordered_map
 from irismask.runs.departures import list_departures
 from irismask.runs.deploy import statistics_of
@@ -36,7 +38,9 @@ def digest_of_samples(samples: Sequence[Sample], root: Path) -> str:
     return digest(json.dumps(list(ordered_map(describe, samples))).encode())
 
 
-def conditions_of(segmenter: Segmenter, split: Split, root: Path, protocol: Protocol | None) -> Conditions:
+def conditions_of(
+    segmenter: Segmenter, split: Split, root: Path, protocol: Protocol | None, frame: Size | None = None
+) -> Conditions:
     """Without a `protocol`, it is that of the paper which has figures for this model and set."""
     model, detector = (
         (segmenter.inner, segmenter.detector) if isinstance(segmenter, RegionSegmenter) else (segmenter, None)
@@ -54,16 +58,21 @@ def conditions_of(segmenter: Segmenter, split: Split, root: Path, protocol: Prot
         )
     is_as_published = split.dataset.known and split.method not in ("file", "all")
     protocol = protocol or _usual_protocol(model, facts, split, is_as_published)
+    frame = frame or protocol.frame
+    if protocol.paper and frame != protocol.frame:
+        protocol = OTHER
     figures = published_for(facts.net, facts.dataset, protocol.name) if is_as_published else []
     return replace(
         facts,
         data_root=root.absolute(),
         protocol=protocol,
-        frame=protocol.frame,
+        frame=frame,
         published={figure.metric: figure.mean for figure in figures},
         model_digest=model.identity,
         data_digest=digest_of_samples(split.test, root),
-        settings_digest=digest(repr((facts.samples, detector and detector.identity, protocol.frame)).encode()),
+        settings_digest=digest(repr((facts.samples, detector and detector.identity, frame)).encode()),
+        images_digest=digest_of_images(sample.image for sample in split.test),
+        segmenter_digest=segmenter.identity,
     )
 
 

@@ -12,7 +12,7 @@ from irismask.data.selection import Selection
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.folders import numbered
 from irismask.evaluation.models import score_model
-from irismask.evaluation.scoring import PathLike, as_path
+from irismask.evaluation.scoring import PathLike, as_frame, as_path
 from irismask.evaluation.summary import Evaluation
 from irismask.inference.models import find_run, load
 from irismask.inference.segmenter import Segmenter
@@ -32,6 +32,7 @@ def evaluate(
     net: str | None = None,
     dataset: PathLike | None = None,
     all_images: bool = False,
+    size: str | tuple[int, int] | None = None,
     out: PathLike | None = None,
     detector: PathLike | None = None,
     pupil_radius: tuple[float, float] | None = None,
@@ -42,13 +43,14 @@ def evaluate(
     """Score a model, and keep its masks, overlays and scores. The arguments are the options of `irismask evaluate`.
 
     A run or a snapshot is scored on its own test images. With `dataset`, any model that `load` takes is scored on that
-    set's. `net` and `dataset` together name the run that `train` made by default. `on_image` gets the number of images
-    done, and of all.
+    set's. `net` and `dataset` together name the run that `train` made by default. `size` is the frame to score in, as
+    "480x360" or (480, 360). `on_image` gets the number of images done, and of all.
 
     An evaluation replaces only itself: where the default folder holds another, a numbered one is used, and such an
     `out` is refused. The result's `folder` says where it is.
     """
-    moved_to, out = as_path(data), as_path(out)
+    moved_to, out, frame = as_path(data), as_path(out), as_frame(size)
+    in_frame = f"-{frame}" if frame else ""
     where: dict[str, Any] = {"dataset": dataset or "", "data": moved_to or "data"}
     selection = Selection(**where, **choices)
     if dataset is None:
@@ -67,20 +69,21 @@ def evaluate(
             _refuse("--split or --fold chooses the images", protocol=selection.protocol)
         tested = _all_images(selection) if all_images else selection.load()
         name = snapshot.stem if snapshot else run.folder.resolve().name if run else model
-        folders = numbered(default := Path("runs", f"{name}-on-{selection.label}{'-all' * all_images}"))
+        folders = numbered(default := Path("runs", f"{name}-on-{selection.label}{'-all' * all_images}{in_frame}"))
         tested.dataset.require_outside(out or default)
     elif run and run.record.data.root:
         _refuse("--net names a run, which is scored on its own test images", all_images=all_images)
         tested = _own_images(run, moved_to)
         if any(each is not None for each in (selection.split, selection.iris_value, selection.subject_pattern)):
             _require_same_test(run, tested, selection.load())
-        folders = numbered(snapshot.with_suffix("")) if snapshot else numbered(run.folder, run.folder / "evaluation")
+        beside = Path(f"{snapshot.with_suffix('') if snapshot else run.folder / 'evaluation'}{in_frame}")
+        folders = numbered(beside if snapshot or frame else run.folder, beside)
     else:
         raise UsageError(f"{model} has no test images of its own. Name a set to score it on with --dataset.")
     factory = partial(
         _load, model, engine, samples, detector=detector, pupil_radius=pupil_radius, iris_radius=iris_radius
     )
-    return score_model(factory, tested, [out] if out else folders, snapshot=snapshot, on_image=on_image)
+    return score_model(factory, tested, [out] if out else folders, frame=frame, snapshot=snapshot, on_image=on_image)
 
 
 def _load(model: PathLike, engine: str | None, samples: int | None, **others: Any) -> Segmenter:

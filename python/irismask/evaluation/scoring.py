@@ -14,6 +14,7 @@ from irismask.data.datasets import dataset_name
 from irismask.data.decoding import MAX_PIXELS
 from irismask.data.frames import Size, resize_mask
 from irismask.data.masks import iris_level, read_prediction
+from irismask.data.selection import Selection
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.formats import SCORE_COLUMNS, SCORES, SUMMARY, write_scores
 from irismask.evaluation.predictions import MaskPair, match_predictions
@@ -30,6 +31,7 @@ def score(
     truth: PathLike,
     *,
     split: PathLike | None = None,
+    test_images: bool = False,
     iris_value: int | str | None = None,
     size: str | tuple[int, int] | None = None,
     per_image: PathLike | None = None,
@@ -39,14 +41,15 @@ def score(
     """Score masks against the truth. The arguments are the options of `irismask score`.
 
     `predicted` is a mask or a folder of them, and `truth` is that, a dataset's folder or a manifest. A truth without a
-    prediction is scored against an empty mask. `size` is the frame to score in, as "480x360" or (480, 360). Nothing is
+    prediction is scored against an empty mask. `test_images` scores only those that `evaluate` takes from that set.
+    `size` is the frame to score in, as "480x360" or (480, 360). Nothing is
     written but the CSV file `per_image`, and the folder `out`, which a report shows under `name`.
     """
     predicted, truth = Path(predicted).expanduser(), Path(truth).expanduser()
     split, per_image, out = as_path(split), as_path(per_image), as_path(out)
-    frame = None if size is None else Size.parse(size if isinstance(size, str) else "x".join(map(str, size)))
-    if frame and frame.width * frame.height > MAX_PIXELS:
-        raise UsageError(f"{frame} is more than {MAX_PIXELS:,} pixels. Give a smaller --size, such as 480x360.")
+    frame = as_frame(size)
+    if split and test_images:
+        raise UsageError("Give --split or --test-images, not both.")
     if name is not None and not out:
         raise UsageError("--name names a result that is kept. Say where with --out.")
     if per_image:
@@ -55,21 +58,24 @@ def score(
     place = truth.absolute().parent if truth.name.lower() == "masks" else truth.absolute()
     dataset = dataset_name(str(place))
     usual_value = KNOWN_SETS[dataset].iris_value if dataset in KNOWN_SETS and place.is_dir() else None
+    usual = Selection(dataset=str(place), iris_value=iris_value).load() if test_images else None
     conditions = Conditions(
         net=((out or predicted).resolve().name if name is None else name).strip(),
         own_masks=True,
         departures=["The user's own masks. irismask does not know what their method was trained on."],
         dataset=dataset,
         ground_truth=ground_truth_of(dataset),
-        split=f"the test images of {split.name}" if split else "every true mask",
-        all_images=not split,
+        split=usual.rule if usual else f"the test images of {split.name}" if split else "every true mask",
+        all_images=not (split or usual),
+        by_subject=bool(usual and usual.by_subject),
+        partial=bool(usual and usual.dataset.partial),
         frame=frame,
     )
     if out:
         from irismask.evaluation import own_masks  # Scoring alone starts faster without it.
 
         own_masks.check_result(out, conditions.net, (predicted, truth))
-    matches = match_predictions(predicted, truth, split)
+    matches = match_predictions(predicted, truth, usual or split)
     iris_value = usual_value if iris_value is None else iris_level(iris_value, (match.truth for match in matches))
     # Half of the work on a small mask holds the interpreter's lock, so many masks are worth processes.
     count = min(spare_cores(), len(matches) // _LEAST_FOR_A_PROCESS)
@@ -85,7 +91,9 @@ def score(
     warn_if_filled((match.read_truth(iris_value) for match in matches[:: len(matches) // 8 + 1]), truth)
     evaluation = Evaluation(summary, scores)
     if out:
-        evaluation = own_masks.keep_masks(evaluation, matches, out, place=place, split=split, iris_value=iris_value)
+        evaluation = own_masks.keep_masks(
+            evaluation, matches, out, place=place, split=usual or split, iris_value=iris_value
+        )
     if per_image:
         write_scores(per_image, scores, with_sources=False)
     return evaluation
@@ -93,6 +101,13 @@ def score(
 
 def as_path(given: PathLike | None) -> Path | None:
     return None if given is None else Path(given).expanduser()
+
+
+def as_frame(size: str | tuple[int, int] | None) -> Size | None:
+    frame = None if size is None else Size.parse(size if isinstance(size, str) else "x".join(map(str, size)))
+    if frame and frame.width * frame.height > MAX_PIXELS:
+        raise UsageError(f"{frame} is more than {MAX_PIXELS:,} pixels. Give a smaller --size, such as 480x360.")
+    return frame
 
 
 def compare(predicted: NDArray[np.bool_], truth: NDArray[np.bool_], frame: Size | None) -> Confusion:

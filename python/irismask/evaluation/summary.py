@@ -95,6 +95,9 @@ class Conditions:
     model_digest: str | None = None
     data_digest: str | None = None
     settings_digest: str | None = None
+    images_digest: str | None = None
+    segmenter_digest: str | None = None
+    """A matching of the same masks has these two as well."""
 
     @property
     def seen(self) -> dict[str, int | None]:
