@@ -1,5 +1,6 @@
 import os
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -37,6 +38,8 @@ def test_a_video_gives_its_frames_and_their_times(tmp_path, video, suffix, tint)
 
 def test_a_gif_has_times_and_a_tiff_none(tmp_path):
     assert_frames(save_pages(tmp_path / "eye.gif", EYES, duration=50), EYES, 0, 0.05)
+    assert_frames(save_pages(tmp_path / "eye.png", EYES, duration=50), EYES, 0, 0.05)
+    assert_frames(save_pages(tmp_path / "last.gif", EYES, duration=[50, 50, 0]), EYES, 0, 0.05)
     assert_frames(save_pages(tmp_path / "eye.tif", EYES), EYES, 0, None)
     with pytest.raises(IrisMaskError, match="several frames"):
         read_image(tmp_path / "eye.tif")
@@ -45,7 +48,7 @@ def test_a_gif_has_times_and_a_tiff_none(tmp_path):
 def test_a_thumbnail_or_a_phone_s_second_view_is_no_frame(tmp_path):
     thumbnail = Image.fromarray(EYES[0][::4, ::4])
     thumbnail.encoderinfo = {"tiffinfo": {254: 1}}
-    Image.fromarray(EYES[0]).save(tmp_path / "eye.tif", save_all=True, append_images=[thumbnail])
+    Image.fromarray(EYES[0]).save(tmp_path / "eye.tif", save_all=True, append_images=[thumbnail, thumbnail])
     save_pages(tmp_path / "eye.jpg", EYES, format="MPO")
     for path in tmp_path.iterdir():
         assert (is_recording(path), read_image(path).shape) == (False, EYES[0].shape)
@@ -76,3 +79,32 @@ def test_a_playlist_under_a_video_s_name_is_not_followed(tmp_path, video):
     (tmp_path / "eye.mp4").write_text("ffconcat version 1.0\nfile other.avi\n")
     with pytest.raises(IrisMaskError, match="cannot be read"):
         next(read_frames(tmp_path / "eye.mp4"))
+
+
+def test_reordered_frames_of_an_avi_keep_their_times(tmp_path, video):
+    images = [np.roll(EYES[0], shift, 1) for shift in range(12)]
+    assert_frames(video(tmp_path / "eye.avi", images, "libx264"), images, 3, 0.04)
+
+
+@pytest.mark.parametrize("compression", [1, 5])
+def test_deep_colour_frames_keep_their_low_bits(tmp_path, compression):
+    images = [
+        (eye[..., None] * [gain, gain / 2, gain / 3]).astype(np.uint8)
+        for eye, gain in zip(EYES, (0.2, 1, 0.5), strict=True)
+    ]
+    deep = [image[..., ::-1].astype(np.uint16) << 4 for image in images]
+    cv2.imwritemulti(str(tmp_path / "eye.tif"), deep, [cv2.IMWRITE_TIFF_COMPRESSION, compression])
+    assert_frames(tmp_path / "eye.tif", images, 0, None)
+
+
+@pytest.mark.parametrize("suffix", ["mkv", "mp4", "mts", "flv"])
+@pytest.mark.parametrize("seconds", [0.05, 2])
+def test_a_sound_track_of_another_length_is_no_damage(tmp_path, video, suffix, seconds):
+    assert len(list(read_frames(video(tmp_path / f"eye.{suffix}", EYES * 4, sound=seconds)))) == 12
+
+
+def test_a_cut_is_noticed_beside_a_sound_track(tmp_path, video):
+    path = video(tmp_path / "eye.mkv", EYES * 15, "ffv1", "gray", sound=1.8)
+    os.truncate(path, path.stat().st_size // 2)
+    with pytest.raises(IrisMaskError, match="ends early"):
+        list(read_frames(path))

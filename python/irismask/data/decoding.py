@@ -1,14 +1,18 @@
 """From a picture's file to Pillow's picture of it, upright and with all its bits."""
 
 import io
+import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from irismask.data.depth import depth_of, to_eight_bits
@@ -20,9 +24,9 @@ _Value = TypeVar("_Value")
 _SUFFIXES_BY_FORMAT = {
     "BMP": (".bmp", ".dib"),
     "GIF": (".gif",),
-    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
     "JPEG2000": (".jp2", ".j2k", ".j2c", ".jpf", ".jpx"),
-    "PNG": (".png",),
+    "PNG": (".png", ".apng"),
     "PPM": (".pbm", ".pgm", ".ppm", ".pnm"),
     "TIFF": (".tif", ".tiff"),
     "WEBP": (".webp",),
@@ -98,10 +102,15 @@ def has_frames(picture: ImageFile.ImageFile) -> bool:
         return False
     if picture.format != "TIFF":
         return True
-    picture.seek(1)
-    is_copy = is_reduced_copy(picture)
+    try:
+        for page in count(1):
+            picture.seek(page)
+            if not is_reduced_copy(picture):
+                break
+    except EOFError:
+        page = 0
     picture.seek(0)
-    return not is_copy or getattr(picture, "n_frames", 0) > 2
+    return page > 0
 
 
 def is_reduced_copy(picture: Image.Image) -> bool:
@@ -125,6 +134,23 @@ def load_frame(picture: ImageFile.ImageFile, name: str, file: BinaryIO | None = 
         frame = Image.fromarray(white - np.minimum(stored, white))
     frame.info[ORIENTATION] = orientation if orientation in range(2, 9) else 1
     return frame
+
+
+def is_deep_colour_page(picture: ImageFile.ImageFile) -> bool:
+    """Asked before the page is loaded."""
+    is_colour_tiff = picture.format == "TIFF" and picture.mode in ("RGB", "RGBA")
+    return is_colour_tiff and bool(picture.tile) and ";16" in str(picture.tile[0].args)
+
+
+def low_bytes_of_page(picture: ImageFile.ImageFile, page: int, name: str) -> NDArray[np.uint8]:
+    """Pillow keeps the high byte of 16-bit colour, and so the low one if it is told the other byte order."""
+    other = {"L": "B", "B": "L", "N": "B" if sys.byteorder == "little" else "L"}
+    picture.seek(page)
+    for place, tile in enumerate(picture.tile):
+        assert isinstance(tile.args, tuple)
+        layout = re.sub("(?<=;16).", lambda order: other[order[0]], tile.args[0])
+        picture.tile[place] = tile._replace(args=(layout, *tile.args[1:]))
+    return np.asarray(load_frame(picture, name))
 
 
 def _may_be_deep(picture: ImageFile.ImageFile, tags: dict[int, object]) -> bool:

@@ -1,7 +1,8 @@
 """Recordings: videos through FFmpeg, and pictures with several frames through Pillow."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import ImageFile
 
 from irismask.data import decoding
 from irismask.data.depth import depth_of
@@ -20,15 +21,15 @@ if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
     from av.container import InputContainer
 
-VIDEO_SUFFIXES = frozenset(
-    f".{name}"
-    for name in ("mp4", "m4v", "mov", "3gp", "avi", "mkv", "webm", "wmv", "flv", "mpg", "mpeg", "mts", "m2ts")
-)
-_MAY_HAVE_FRAMES = (".tif", ".tiff", ".gif", ".webp", ".avif")
+_VIDEOS = "mp4 m4v mov qt 3gp 3g2 avi mkv webm wmv asf flv mpg mpeg vob mts m2ts m2t"
+VIDEO_SUFFIXES = frozenset(f".{name}" for name in _VIDEOS.split())
+_MAY_HAVE_FRAMES = (".tif", ".tiff", ".gif", ".webp", ".avif", ".png", ".apng")
 # A playlist under a video's name would make FFmpeg open other files and addresses.
 _ONLY_CONTAINERS = {"format_whitelist": "mov,avi,matroska,asf,flv,mpeg,mpegts", "protocol_whitelist": "none"}
 _GREY_TOLERANCE = 3
 """How far compression moves the chroma of a grey recording."""
+_LAST_SOUND = 0.2
+"""In seconds: how far an encoder's delay and padding move the end of a sound track."""
 
 
 class Frame(NamedTuple):
@@ -87,23 +88,31 @@ def _deepest(frames: Iterator[tuple[float | None, NDArray[Any]]], path: Path) ->
 
 def _picture_frames(path: Path) -> Iterator[tuple[float | None, NDArray[Any]]]:
     name, milliseconds = str(path), 0.0
-    with decoding.decoding(lambda: path.open("rb"), name) as file:
-        picture = decoding.decoding(lambda: decoding.open_picture(file, name), name)
+    with ExitStack() as stack:
 
-        def load(number: int) -> Image.Image | None:
+        def opened() -> ImageFile.ImageFile:
+            return decoding.open_picture(stack.enter_context(path.open("rb")), name)
+
+        picture, second = decoding.decoding(opened, name), cache(opened)
+
+        def load(number: int) -> NDArray[Any] | None:
             try:
                 picture.seek(number)
             except EOFError:
                 return None
-            return decoding.load_frame(picture, name)
+            if decoding.is_deep_colour_page(picture):
+                high = np.asarray(decoding.load_frame(picture, name), np.uint16)
+                return (high << 8 | decoding.low_bytes_of_page(second(), number, name))[..., :3]
+            frame = decoding.load_frame(picture, name)
+            return np.array(frame) if frame.mode[0] in "IF" else pixels_of(frame, path)
 
         for number in count():
-            if (frame := decoding.decoding(lambda: load(number), name)) is None:  # noqa: B023 (called at once)
+            if (pixels := decoding.decoding(partial(load, number), name)) is None:
                 return
             if not decoding.is_reduced_copy(picture):
-                duration, is_deep = picture.info.get("duration"), frame.mode[0] in "IF"
-                yield milliseconds / 1000 if duration else None, np.array(frame) if is_deep else pixels_of(frame, path)
-                milliseconds += duration or 0
+                duration = picture.info.get("duration") or 0
+                yield milliseconds / 1000 if duration or milliseconds else None, pixels
+                milliseconds += duration
 
 
 @contextmanager
@@ -117,7 +126,7 @@ def _open_video(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
             stream = container.streams.video[0]
             if not stream.codec_context:
                 raise IrisMaskError(f"{path} is in a codec that irismask does not read. Save it as H.264 in MP4.")
-            decoding.require_within_limit(stream.width * stream.height, path)
+            decoding.require_within_limit(stream.codec_context.width * stream.codec_context.height, path)
             yield container, stream
     except (av.FFmpegError, OSError) as error:
         raise decoding.unreadable(path, error) from error
@@ -125,21 +134,34 @@ def _open_video(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
 
 def _video_frames(path: Path) -> Iterator[tuple[float | None, NDArray[Any]]]:
     with _open_video(path) as (container, stream):
-        rate, start, time, packets = float(stream.average_rate or stream.guessed_rate or 0), None, 0.0, 0
-        for packet in container.demux(stream):
+        rate, tick = float(stream.average_rate or stream.guessed_rate or 0), float(stream.time_base or 0)
+        is_avi = container.format.name == "avi"  # It stamps frames in the order of decoding, not of showing.
+        time: float | None = None
+        start, step, packets, end = None, 1 / (rate or 1), 0, 0.0
+        for packet in container.demux(stream) if stream.frames else container.demux():
+            if packet.pts is not None and packet.time_base:
+                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            if packet.stream is not stream:
+                continue
             if packet.is_corrupt:
                 raise IrisMaskError(f"{path} is cut short or damaged.")
             packets += packet.size > 0
-            for frame in packet.decode():
-                start = frame.time if start is None else start
-                time = time + 1 / (rate or 1) if frame.time is None else frame.time - (start or 0)
+            for frame in stream.decode(packet):
+                stamp, last = frame.dts if is_avi else frame.pts, time
+                if stamp is None:
+                    time = 0.0 if last is None else last + 1 / (rate or 1)
+                else:
+                    start = stamp if start is None else start
+                    time = (stamp - start) * tick
+                step = max(time - (last or 0), 1 / (rate or 1))
                 yield time, np.rot90(_pixels(frame), round(frame.rotation / 90))
         # FFmpeg ends in silence where a file is cut between two frames.
-        seconds = stream.frames / rate if rate and packets < stream.frames else 0
-        if not stream.frames and len(container.streams) == 1:
-            seconds = (container.duration or 0) / 1e6 - (start or 0)
-        if rate and time + 2.5 / rate < seconds:
-            raise IrisMaskError(f"{path} is cut short of its {seconds:.2f} s.")
+        if not stream.frames:
+            stated = (container.duration or 0) / 1e6  # That of the longest track, which may be the sound.
+        else:
+            stated, end = stream.frames / rate if rate and packets < stream.frames else 0, (time or 0) + step
+        if rate and end + 1.5 * step + _LAST_SOUND * (len(container.streams) > 1) < stated:
+            raise IrisMaskError(f"{path} is cut short of its {stated:.2f} s.")
 
 
 def _pixels(frame: "VideoFrame") -> NDArray[Any]:

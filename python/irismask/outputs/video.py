@@ -24,14 +24,15 @@ def video_writer(path: Path) -> Iterator[Callable[[NDArray[np.uint8], float | No
     options = {"movflags": "frag_keyframe+empty_moov"}
     with writing(path), path.open("wb") as file, av.open(file, "w", "mp4", options=options) as container:
         stream = container.add_stream("libx264", _USUAL_RATE, {"preset": "veryfast", "crf": "20", "bf": "0"})
-        stream.pix_fmt, stream.codec_context.time_base, last = "yuv420p", Fraction(1, _TICKS), -1
+        codec = stream.codec_context
+        codec.pix_fmt, codec.time_base, last = "yuv420p", Fraction(1, _TICKS), -1
 
         def add(picture: NDArray[np.uint8], time: float | None) -> None:
             nonlocal last
             # H.264's usual colour format needs even sides.
             picture = np.pad(picture, [(0, picture.shape[0] % 2), (0, picture.shape[1] % 2), (0, 0)], "edge")
             if last < 0:
-                stream.height, stream.width = picture.shape[:2]
+                codec.height, codec.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
             tick = (last + _TICKS // _USUAL_RATE) * (last >= 0) if time is None else round(time * _TICKS)
             frame.pts = last = max(tick, last + 1)
