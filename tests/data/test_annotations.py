@@ -2,6 +2,7 @@
 
 import base64
 import json
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,7 +15,9 @@ from irismask.data.datasets import check_dataset, load_dataset
 from irismask.data.images import encode, write_png
 from irismask.data.masks import mask_picture
 from irismask.data.selection import Selection
+from irismask.data.splits import split_csv
 from irismask.errors import IrisMaskError, IrisMaskWarning
+from irismask.files import file_digest
 from irismask.metrics import Confusion
 
 WIDTH, HEIGHT = 200, 150
@@ -156,6 +159,7 @@ LAYOUTS = {
     "labelme": (labelme, None),
     "yolo": (yolo, None),
     "voc": (voc, None),
+    "voc by colour": (voc, "green"),
     "suffixes": (per_class, None),
     "folders": (lambda folder: per_class(folder, "masks/{part}/{stem}.png"), None),
     "npy": (arrays, "2"),
@@ -265,3 +269,122 @@ def test_the_shared_cases_agree(shared_data, name, iris_value):
         assert Confusion.between(mask, truth).scores()["f1"] > 0.97
     boxes = load_dataset(str(cases / "yolo-yaml"), cases)
     assert (len(boxes.samples), boxes.iris_value) == (6, 0)
+
+
+def predictions(folder):
+    for stem in CENTRES:
+        write_png(folder / f"{stem}.png", mask_picture(ring(stem)))
+    return folder
+
+
+def held_out(dataset, **options):
+    return sorted(sample.image.name for sample in Selection(dataset=str(dataset), **options).load().test)
+
+
+@pytest.mark.parametrize("make", [roboflow, cvat_coco, labelme, yolo, voc, per_class])
+def test_a_kept_score_and_a_split_tell_the_images_apart(tmp_path, make):
+    make(folder := tmp_path / "set")
+    split = Selection(dataset=str(folder)).load()
+    (tmp_path / "split.csv").write_bytes(split_csv(split))
+    kept = irismask.score(predictions(tmp_path / "mine"), folder, out=tmp_path / "all")
+    assert sorted(Path(each.image).stem for each in kept.per_image) == list(CENTRES)
+    for out in (None, tmp_path / "some"):
+        (one,) = irismask.score(tmp_path / "mine", folder, split=tmp_path / "split.csv", out=out).per_image
+        assert (Path(one.image).stem, one.scores["f1"] > 0.97) == (split.test[0].image.stem, True)
+
+
+def test_images_and_plain_masks_may_have_iris_in_their_names(tmp_path):
+    for stem in CENTRES:
+        write_png(tmp_path / f"set/images/{stem}_iris.png", painted(stem, {"sclera": 200, "iris": 100, "pupil": 10}))
+        for folder in ("set/masks", "mine"):
+            write_png(tmp_path / folder / f"{stem}_iris.png", mask_picture(ring(stem)))
+    for truth in ("set", "set/masks"):
+        assert irismask.score(tmp_path / "mine", tmp_path / truth).summary.f1 == 1
+
+
+@pytest.mark.parametrize("make", [roboflow, labelme, yolo, per_class, None])
+def test_labels_come_before_the_masks_that_segment_wrote_beside_them(tmp_path, make):
+    (make or images)(tmp_path)
+    for stem in CENTRES:
+        write_png(tmp_path / f"out/masks/{stem}.png", mask_picture(disc(stem, "pupil")))
+    write(tmp_path / "out/.irismask", "")
+    write(tmp_path / "out/.irismask-folders", "coco")
+    write(export := tmp_path / "out/coco/annotations.json", coco())
+    write(tmp_path / "out/coco/.written", file_digest(export))
+    if not make:
+        assert {sample.mask.parent.name for sample in load_dataset(str(tmp_path), tmp_path).samples} == {"masks"}
+        write(export, coco(shape=compressed))
+    for sample in load_dataset(str(tmp_path), tmp_path).samples:
+        assert Confusion.between(sample.read()[1], ring(sample.image.stem)).scores()["f1"] > 0.975
+
+
+@pytest.mark.parametrize("stated", ["../images/later", "/content/set/images/later", "[images/later]", "held.txt"])
+def test_a_yaml_file_of_any_name_gives_the_classes_and_the_split(tmp_path, stated):
+    yolo(folder := tmp_path / "set", f"train: images/val\nval: {stated}\nnames: [pupil, iris]")
+    (folder / "data.yaml").rename(folder / "eyes-seg.yaml")
+    for kind in ("images", "labels"):
+        (folder / kind / "train").rename(folder / kind / "later")
+    write(folder / "held.txt", "./images/later/a.png\ndata/images/later/b.png\n")
+    assert held_out(folder) == held_out(folder / "eyes-seg.yaml") == ["a.png", "b.png"]
+    assert irismask.score(predictions(tmp_path / "mine"), folder / "eyes-seg.yaml").summary.f1 > 0.97
+
+
+def test_the_folders_of_images_give_the_split_wherever_the_labels_lie(tmp_path):
+    images(tmp_path / "coco/images/train", "c")
+    images(tmp_path / "coco/images/test", "ab")
+    write(tmp_path / "coco/annotations/all.json", coco())
+    assert held_out(tmp_path / "coco/annotations/all.json") == ["a.png", "b.png"]
+    labelme(tmp_path / "store")
+    for stem, side in zip(CENTRES, ("test", "test", "train"), strict=True):
+        write(tmp_path / f"linked/{side}/{stem}.json", (tmp_path / f"store/{stem}.json").read_text())
+        (tmp_path / f"linked/{side}/{stem}.png").symlink_to(tmp_path / f"store/{stem}.png")
+    assert held_out(tmp_path / "linked") == ["a.png", "b.png"]
+
+
+def test_roboflow_s_augmented_copies_stay_on_one_side(tmp_path, make_pairs):
+    make_pairs(tmp_path, *(f"{stem}_jpg.rf.{copy:032x}" for stem in "abcde" for copy in range(3)))
+    for number, path in enumerate(tmp_path.glob("images/*")):
+        path.write_bytes(path.read_bytes() + bytes(number))
+    assert sorted("".join(name[0] for name in held_out(tmp_path, fold=fold)) for fold in range(1, 6)) == [
+        stem * 3 for stem in "abcde"
+    ]
+
+
+def test_what_tools_add_to_coco_is_no_label(tmp_path):
+    images(tmp_path)
+    content = coco(names=("pupil", "iris", "iris_box"))
+    content["images"].append({"id": "d", "file_name": "images/d.png", "width": None, "height": None})
+    write(tmp_path / "result.json", content)
+    samples = load_dataset(str(tmp_path), tmp_path).samples
+    assert [Confusion.between(s.read()[1], ring(s.image.stem)).scores()["f1"] > 0.98 for s in samples] == [True] * 3
+    content = coco(names=("0", "1", "2"))
+    content["categories"] = [{**each, "supercategory": "iris-seg"} for each in content["categories"]]
+    content["categories"].append({"id": 0, "name": "iris-seg", "supercategory": "none"})
+    write(tmp_path / "result.json", content)
+    with pytest.raises(IrisMaskError, match="none is called iris"):
+        load_dataset(str(tmp_path), tmp_path).samples[0].read()
+
+
+def test_evaluate_refuses_boxes_and_names_filled_irises(tmp_path):
+    images(tmp_path / "boxes")
+    for stem in CENTRES:
+        write(tmp_path / f"boxes/{stem}.txt", "0 0.5 0.5 0.4 0.4")
+    with pytest.raises(IrisMaskError, match="only a detector"):
+        irismask.evaluate("lite", dataset=tmp_path / "boxes", out=tmp_path / "one")
+    roboflow(tmp_path / "filled", names=("other", "iris", "sclera"))
+    with pytest.warns(IrisMaskWarning, match="no hole"):
+        irismask.evaluate("lite", dataset=tmp_path / "filled", all_images=True, out=tmp_path / "two")
+
+
+def test_a_yaml_file_is_never_taken_for_another(tmp_path):
+    yolo(folder := tmp_path / "set")
+    write(folder / "fold2.yaml", "val: images/train\nnames: [pupil, iris]")
+    with pytest.raises(IrisMaskError, match=r"data\.yaml would be read in its place"):
+        held_out(folder / "fold2.yaml")
+    (folder / "data.yaml").rename(folder / "fold1.yaml")
+    with pytest.raises(IrisMaskError, match="differ"):
+        held_out(folder)
+    for path in folder.glob("*.yaml"):
+        path.rename(tmp_path / path.name)
+    with pytest.raises(IrisMaskError, match="Name the classes"):
+        check_dataset(load_dataset(str(folder), tmp_path))

@@ -155,3 +155,46 @@ def test_corrected_polygons_are_not_overwritten(tmp_path):
     path.write_text(path.read_text() + " ")
     with pytest.raises(UsageError, match="was edited"):
         irismask.segment_files(tmp_path / "a.png", tmp_path / "out", export="coco")
+
+
+def test_a_recording_s_files_outlast_the_loss_of_its_rows(tmp_path, video):
+    out, kept = tmp_path / "out", []
+    for eye in (EYE, OTHER):
+        irismask.segment_files(video(tmp_path / "eye.mp4", [eye.image]), out, frame_masks=True)
+        kept.append((out / "recordings/eye.mp4/masks/000000.png").read_bytes())
+        (out / "results.csv").unlink()
+    assert (kept[0], (out / "recordings/eye.mp4.2/masks/000000.png").exists()) == (kept[1], True)
+
+
+def test_other_output_folders_within_the_input_are_not_segmented(tmp_path):
+    write_png(tmp_path / "a.png", EYE.image)
+    for name in ("one", "two"):
+        assert len(irismask.segment_files(tmp_path, tmp_path / name, overlays=True)) == 1
+    assert (
+        len(list(irismask.segment_each(tmp_path))) == len(list(irismask.segment_each(tmp_path / "one/overlays"))) == 1
+    )
+
+
+def test_a_user_s_column_is_kept_or_refused_though_irismask_has_one_of_its_name(tmp_path):
+    write_png(image := tmp_path / "a.png", EYE.image)
+    irismask.segment_files(image, out := tmp_path / "out")
+    header, row = (out / "results.csv").read_text().splitlines()
+    (out / "results.csv").write_text(f"{header},State\n{row},drowsy\n")
+    irismask.segment_files(image, out)
+    assert [row["State"] for row in rows_of(out)] == ["drowsy"]
+    (out / "results.csv").write_text("file,status,mask,Eye\na.png,ok,masks/a.png,left\n")
+    with pytest.raises(UsageError, match="column eye of yours"):
+        irismask.segment_files(image, out)
+
+
+@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1)])
+def test_score_refuses_a_truth_that_ignores_the_exif_tag(tmp_path, orientation, turns):
+    image, mask = (np.pad(each, [(0, 0), (80, 0)], "edge") for each in (EYE.image, EYE.mask * np.uint8(255)))
+    (exif := Image.Exif())[274] = orientation
+    Image.fromarray(np.rot90(image, turns)).save(tmp_path / "a.jpg", exif=exif)
+    irismask.segment_files(tmp_path / "a.jpg", tmp_path / "out")
+    write_png(tmp_path / "truth/a.png", mask)
+    assert irismask.score(tmp_path / "out", tmp_path / "truth").summary.f1 > 0.9
+    write_png(tmp_path / "truth/a.png", np.rot90(mask, turns))
+    with pytest.raises(irismask.IrisMaskError, match="EXIF"):
+        irismask.score(tmp_path / "out", tmp_path / "truth")

@@ -138,7 +138,7 @@ class Dataset:
 def dataset_name(name_or_path: str) -> str:
     """A known set's name, a folder's name or a manifest's stem. The files need not be there."""
     path = Path(os.path.normpath(Path(name_or_path).expanduser().absolute()))
-    if path.name.lower() in _LIST_NAMES:
+    if path.name.lower() in _LIST_NAMES or path.suffix in yolo.YAML:
         path = path.parent
     name = path.stem if path.suffix.lower() in (".csv", ".tsv", ".txt", JSON) else path.name
     return name.lower() if name.lower() in KNOWN_SETS else name
@@ -251,7 +251,7 @@ def _find_known(name: str, known: KnownSet, data_dir: Path) -> Path:
 def _find_own(text: str, data_dir: Path) -> Path:
     for path in (Path(text).expanduser(), data_dir / text):
         if text and path.exists():
-            return path
+            return yolo.folder_described_by(path)
     guess = "".join(f" Did you mean {name}?" for name in get_close_matches(text.lower(), KNOWN_SETS, n=1))
     raise UsageError(
         f"'{text}' is not a known dataset, nor a folder or manifest here or in {data_dir} (--data, or DATA= for make)."

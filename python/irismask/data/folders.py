@@ -14,18 +14,33 @@ from irismask.data.decoding import IMAGE_SUFFIXES
 from irismask.data.manifests import SIDES, Side
 from irismask.data.masks import ARRAY
 from irismask.data.pairing import DATASET_SUFFIXES, list_files, name_some, pair, separate
+from irismask.data.segmented import leave_out_outputs
 from irismask.errors import IrisMaskError
+from irismask.files import common_folder
 
 _UNREAD_LABELS = {".xml", ".npz", ".pkl", ".pickle", ".ndjson", ".jsonl", ".roi"}
 _KIND = r"(?:images?|imgs?|set|data|dataset|split)"
 _SIDE_FOLDER = re.compile(rf"(?:{_KIND}[ _.-]?)?({'|'.join(SIDES)})(?:[ _.-]?{_KIND}|20\d\d)?")
 
 
-def pair_folder(folder: Path, known: KnownSet | None) -> list[Labelled]:
+def dataset_files(folder: Path) -> list[PurePath]:
+    """The masks that `segment` wrote there are ground truth only where there is no other."""
     files = list_files(folder, DATASET_SUFFIXES | _UNREAD_LABELS)
-    return labelled_in_folder(folder, files) or [
-        Labelled(folder / image, folder / truth) for image, truth in _pair_by_name(folder, files, known).items()
-    ]
+    if len(others := leave_out_outputs(folder, files)) == len(files):
+        return files
+    images, masks = separate(_pictures_among(others))
+    drawn = [file for file in others if file.suffix.lower() not in {*IMAGE_SUFFIXES, JSON}]
+    has_labels = masks or labelled_in_folder(folder, others, needs_images=False) or pair(images, drawn)
+    return others if has_labels else files
+
+
+def pair_folder(folder: Path, known: KnownSet | None) -> list[Labelled]:
+    files = dataset_files(folder)
+    if labelled := labelled_in_folder(folder, files):
+        return labelled
+    pairs = {folder / image: folder / truth for image, truth in _pair_by_name(folder, files, known).items()}
+    subsets = yolo.subsets(pairs)
+    return [Labelled(image, truth, subsets.get(image, "")) for image, truth in pairs.items()]
 
 
 def _pair_by_name(folder: Path, files: list[PurePath], known: KnownSet | None) -> dict[PurePath, PurePath]:
@@ -61,6 +76,8 @@ def _pair_by_name(folder: Path, files: list[PurePath], known: KnownSet | None) -
 
 def sides_by_name(pairs: Sequence[Labelled], root: Path) -> dict[Path, Side]:
     """What a tool's subsets, or folders such as train/ and test/, say. Validation stands in for a missing test."""
+    if any(each.labels.suffix.lower() == JSON for each in pairs):  # Their images may lie outside the root.
+        root = common_folder(list({each.image.parent for each in pairs})) or root
 
     @cache
     def side_of(folder: Path, subset: str) -> Side:

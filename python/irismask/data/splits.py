@@ -1,6 +1,7 @@
 """Dividing a dataset into training and test images, and keeping the division as CSV. No seed plays a part."""
 
 import io
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -15,11 +16,13 @@ from irismask.data.manifests import Side, locate, read_rows, read_sides, relativ
 from irismask.data.merging import as_merged
 from irismask.data.pairing import name_some, pair
 from irismask.errors import IrisMaskError, UsageError
-from irismask.files import print_csv
+from irismask.files import digest, print_csv
 
 FOLDS = 5
 _MIN_SIDE_SHARE = 1 / 6
 _PUPIL = "pupil"
+_ROBOFLOW_NAME = re.compile(r"(.+)\.rf\.[0-9a-f]{32}")
+"""Its augmented copies of a.jpg are all called a_jpg.rf. and a hash."""
 
 SplitMethod = Literal["standard", "fold", "random_images", "file", "all"]
 """The dataset's own split; one of five folds; the second paper's; the user's split file; or no training side."""
@@ -186,17 +189,22 @@ def _fixed_split(dataset: Dataset) -> Split | None:
 
 
 def _inseparable_groups(dataset: Dataset, at_least: int, *, may_part_subjects: bool = False) -> list[list[Sample]]:
-    """Each subject's samples, in the subjects' order. Without subjects, identical images, shuffled by their digests."""
+    """Each subject's samples, in the subjects' order. Without subjects, copies of one image, shuffled by digests."""
     by_subject = not may_part_subjects and all(sample.subject for sample in dataset.samples)
     groups = defaultdict(list)
     for sample in dataset.samples:
-        groups[natural_key(sample.subject or "") if by_subject else (content_digest(sample.image),)].append(sample)
+        groups[natural_key(sample.subject or "") if by_subject else (_digest_of_original(sample.image),)].append(sample)
     if len(groups) < at_least:
         raise IrisMaskError(
             f"This split needs at least {at_least} different {'subjects' if by_subject else 'images'}, "
             f"and {dataset.name} has {len(groups)}. Add more, or divide the images yourself with --split FILE."
         )
     return [groups[key] for key in sorted(groups)]
+
+
+def _digest_of_original(image: Path) -> str:
+    copy = _ROBOFLOW_NAME.fullmatch(image.stem)
+    return digest(os.fsencode(copy[1])) if copy else content_digest(image)
 
 
 def _hold_out(dataset: Dataset, groups: Iterable[list[Sample]], rule: str) -> Split:

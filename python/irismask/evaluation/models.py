@@ -15,6 +15,7 @@ from irismask.data.datasets import Sample
 from irismask.data.frames import Box, Size, filled_box
 from irismask.data.images import write_png
 from irismask.data.splits import Split
+from irismask.errors import UsageError
 from irismask.evaluation.folders import STAGING, claimed, keep
 from irismask.evaluation.protocols import Protocol
 from irismask.evaluation.provenance import conditions_of
@@ -73,6 +74,8 @@ def _measure(
     image, truth = sample.read()
     if isinstance(segmenter, Detector):
         truth = filled_box(truth)
+    elif sample.has_box_only and truth.any():
+        raise UsageError(f"{sample.mask} holds boxes, which can score only a detector. Give polygons or masks.")
     start = time.perf_counter()
     result = segmenter.segment(image)
     seconds, ranking = time.perf_counter() - start, None

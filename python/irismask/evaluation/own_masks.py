@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
+from irismask.data.annotations import JSON
 from irismask.data.catalogue import ground_truth_of, recognise_naming
 from irismask.data.datasets import Sample, load_dataset
 from irismask.data.images import content_digest
-from irismask.data.manifests import Listing, locate, read_sides
+from irismask.data.manifests import Listing, locate
 from irismask.data.splits import Split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.folders import STAGING, claimed, keep
-from irismask.evaluation.predictions import MaskPair
+from irismask.evaluation.predictions import MaskPair, rows_by_truth
 from irismask.evaluation.published import TITLES
 from irismask.evaluation.summary import Evaluation, ImageScore
 from irismask.files import digest, write_bytes
@@ -45,8 +46,7 @@ def keep_masks(
     """Images get the names that `evaluate` gives them, so that they can be paired. `place` holds the truth."""
     summary, place = scored.summary, place.resolve()
     root = place if place.is_dir() else place.parent
-    rows = read_sides(split, root).values() if isinstance(split, Path) else ()
-    listed = list({row.mask or row.image: row for row in rows}.values())
+    listed = list(rows_by_truth(split, root).values()) if isinstance(split, Path) else []
     samples = split.test if isinstance(split, Split) else list(_samples_of(matches, listed, place, root))
     placements = name_outputs([sample.image for sample in samples], [root])
     naming, per_image = recognise_naming(summary.dataset, [placement.name for placement in placements]), []
@@ -80,7 +80,7 @@ def keep_masks(
 def _samples_of(matches: Sequence[MaskPair], listed: Sequence[Listing], place: Path, root: Path) -> Iterator[Sample]:
     """Each true mask's image: by the dataset, else by the split. Where there are only masks, they name themselves."""
     try:
-        known = {os.path.realpath(sample.mask): sample for sample in load_dataset(str(place), root).samples}
+        known = {_truth_key(sample.mask, sample.image): sample for sample in load_dataset(str(place), root).samples}
     except IrisMaskError:
         known = {}
     # A split's matches are in the order of its test rows.
@@ -88,5 +88,10 @@ def _samples_of(matches: Sequence[MaskPair], listed: Sequence[Listing], place: P
     for match, row in zip(matches, tests or [None] * len(matches), strict=True):
         subject = row.subject if row else None
         alone = Sample(locate(root, row.image if row else PurePath(match.name)), match.truth.resolve(), None)
-        sample = known.get(os.path.realpath(match.truth), alone)
+        sample = known.get(_truth_key(match.truth, match.image), alone)
         yield replace(sample, subject=subject or sample.subject)
+
+
+def _truth_key(truth: Path, image: Path | None) -> str:
+    """One COCO file holds the truth of many images."""
+    return os.path.realpath(image if image and truth.suffix.lower() == JSON else truth)

@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from irismask.data import circles, lists
 from irismask.data.annotations import JSON, yolo
 from irismask.data.annotations.finding import Labelled, labelled_in_file, labelled_in_folder
+from irismask.data.checks import require_fit
 from irismask.data.datasets import Sample, find_manifest, load_dataset
-from irismask.data.decoding import IMAGE_SUFFIXES
-from irismask.data.folders import list_truths
+from irismask.data.decoding import IMAGE_SUFFIXES, ORIENTATION, decode
+from irismask.data.folders import dataset_files, list_truths
 from irismask.data.frames import Size
-from irismask.data.images import read_image
-from irismask.data.manifests import is_list, read_sides, relative_name
+from irismask.data.images import pixels_of, read_image
+from irismask.data.manifests import Listing, is_list, read_sides, relative_name
 from irismask.data.masks import ARRAY
-from irismask.data.pairing import DATASET_SUFFIXES, list_files, list_pictures, name_some, pair, separate
+from irismask.data.pairing import list_pictures, name_some, pair, separate
 from irismask.data.splits import Split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import common_folder, path_below
@@ -32,6 +33,16 @@ class MaskPair:
     predicted: Path | None
     truth: Path
     image: Path | None = None
+    segmented: Path | None = None
+    """The image that `segment` made the prediction from, which it turned upright."""
+
+    def require_upright(self, truth: NDArray[np.bool_]) -> None:
+        try:
+            picture = decode(self.segmented) if self.segmented else None
+        except IrisMaskError:  # Scoring needs no images.
+            return
+        if self.segmented and picture and (orientation := picture.info[ORIENTATION]) > 1:
+            require_fit(truth, pixels_of(picture, self.segmented), orientation, (self.truth, self.segmented))
 
     def read_truth(self, iris_value: int | None) -> NDArray[np.bool_]:
         """Circles are drawn at the size of the image, else of their database's images, else of the prediction."""
@@ -65,15 +76,16 @@ def match_predictions(predicted: Path, truth: Path, split: Path | Split | None =
     else:
         truths = _list_truths(truth, whole=split is not None)
         scored = _test_truths(split, truths, truth) if split else truths
-    predictions = _list_predictions(predicted)
+    predictions, sources = _list_predictions(predicted)
     found = _assign(list(predictions), truths)
     if not any(item in found for item in scored):
         raise IrisMaskError(
             f"No prediction in {predicted}, such as {min(predictions)}, is named after a{' test' if split else 'n'} "
             f"image or mask in {truth}, such as {scored[0].name}. Name each prediction after its image or its mask."
         )
+    masks = {item: predictions[name] for item, name in found.items()}
     return [
-        MaskPair(item.name.as_posix(), predictions[found[item]] if item in found else None, item.path, item.image)
+        MaskPair(item.name.as_posix(), mask := masks.get(item), item.path, item.image, mask and sources.get(mask))
         for item in scored
     ]
 
@@ -82,7 +94,7 @@ def _list_truths(source: Path, *, whole: bool) -> list[_Truth]:
     """SegNet's test.txt stands for its own images only, unless the `whole` dataset is wanted."""
     if _is_one_truth(source):
         return [_Truth(source, PurePath(source.name), PurePath(source.name))]
-    source = Path(os.path.abspath(source))  # noqa: PTH100 (links keep their names)
+    source = yolo.folder_described_by(Path(os.path.abspath(source)))  # noqa: PTH100 (links keep their names)
     if source.suffix.lower() == JSON:
         return _of_tool(labelled_in_file(source, needs_images=False), source.parent)
     if find_manifest(source):
@@ -90,7 +102,7 @@ def _list_truths(source: Path, *, whole: bool) -> list[_Truth]:
         side = lists.side_of(source) if not whole and source.is_file() and is_list(source) else None
         wanted = (s for s in dataset.samples if not side or dataset.listed_sides.get(s.image, side) == side)
         return _of_samples(wanted, dataset.root)
-    files = list_files(source, DATASET_SUFFIXES)
+    files = dataset_files(source)
     if labelled := labelled_in_folder(source, files, needs_images=False):
         return _of_tool(labelled, source)
     images = list_truths(source, files)
@@ -103,17 +115,27 @@ def _of_samples(samples: Iterable[Sample], root: Path) -> list[_Truth]:
 
 def _of_tool(labelled: list[Labelled], root: Path) -> list[_Truth]:
     base = common_folder(list({each.image.parent for each in labelled}) or [root])
-    return [_Truth(each.labels, name := path_below(each.image, base), name, each.image) for each in labelled]
+    names = [path_below(each.image, base) for each in labelled]
+    return [
+        _Truth(
+            each.labels,
+            name,
+            name if each.labels.suffix.lower() == JSON else relative_name(each.labels, root),
+            each.image,
+        )
+        for each, name in zip(labelled, names, strict=True)
+    ]
 
 
-def _list_predictions(source: Path) -> dict[PurePath, Path]:
+def _list_predictions(source: Path) -> tuple[dict[PurePath, Path], dict[Path, Path]]:
+    """The masks by their names, and the images of those that `segment` made."""
     if source.is_file():
-        return {PurePath(source.name): source}
+        return {PurePath(source.name): source}, {}
     folder = source / "masks" if (source / "masks").is_dir() else source
     if not (files := list_pictures(folder)):
         raise IrisMaskError(f"{folder} holds no masks. Give a folder of PNG, TIFF or other image files.")
     if not (table := folder.absolute().parent / "results.csv").is_file():
-        return {name: folder / name for name in files}
+        return {name: folder / name for name in files}, {}
     # Of several folders that were segmented into one output, the first has left its name only in the table.
     images = {}
     with suppress(UsageError):  # It may be another program's.
@@ -123,14 +145,20 @@ def _list_predictions(source: Path) -> dict[PurePath, Path]:
         image = images.get(f"{folder.name}/{name.as_posix()}")
         fuller = path_below(image, base).with_name(name.name) if image else name
         named[fuller if len(fuller.parts) > len(name.parts) and fuller not in named else name] = folder / name
+    sources = {folder / mask.removeprefix(f"{folder.name}/"): image for mask, image in images.items()}
     # Run on a whole dataset, `irismask segment` also segments the masks.
-    return {name: named[name] for name in separate(list(named))[0] or named}
+    return {name: named[name] for name in separate(list(named))[0] or named}, sources
+
+
+def rows_by_truth(split: Path, root: Path) -> dict[PurePath, Listing]:
+    """By the mask's path, or else the image's: one COCO file holds the truth of many."""
+    rows = read_sides(split, root).values()
+    return {row.mask if row.mask and row.mask.suffix.lower() != JSON else row.image: row for row in rows}
 
 
 def _test_truths(split: Path, truths: list[_Truth], source: Path) -> list[_Truth]:
-    listed = read_sides(split, source if source.is_dir() else source.parent)
-    rows = {row.mask or row.image: row for row in listed.values()}
-    assigned = _assign(list(rows), truths, masks_first=any(row.mask for row in rows.values()))
+    rows = rows_by_truth(split, source if source.is_dir() else source.parent)
+    assigned = _assign(list(rows), truths, masks_first=any(name == row.mask for name, row in rows.items()))
     found = {name: item for item, name in assigned.items()}
     test = [name for name, row in rows.items() if row.side == "test"]
     if not test:

@@ -7,6 +7,7 @@ from typing import Any
 
 from irismask.classical import METHODS
 from irismask.data import splits
+from irismask.data.checks import warn_if_filled
 from irismask.data.merging import load_merged
 from irismask.data.selection import Selection
 from irismask.errors import IrisMaskError, UsageError
@@ -99,6 +100,7 @@ def _refuse(reason: str, **options: object) -> None:
 def _all_images(of: Selection) -> splits.Split:
     _refuse("--all-images takes all", split=of.split, fold=of.fold, protocol=of.protocol, by_subject=of.by_subject)
     dataset = load_merged(of.dataset, of.data, iris_value=of.iris_value, subject_pattern=of.subject_pattern)
+    warn_if_filled(dataset.some_masks(), dataset.name)
     return splits.all_images(dataset)
 
 

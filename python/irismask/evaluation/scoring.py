@@ -24,6 +24,8 @@ from irismask.parallel import Processes, ordered_map, spare_cores
 
 PathLike = str | os.PathLike[str]
 _LEAST_FOR_A_PROCESS, _MASKS_IN_A_CALL = 1500, 100
+_SURELY_UPRIGHT = 0.9
+"""The F1 above which an image is not opened for its EXIF tag."""
 
 
 def score(
@@ -132,8 +134,12 @@ def _score(iris_value: int | None, frame: Size | None, match: MaskPair) -> Image
     true_mask = match.read_truth(iris_value)
     mask = read_prediction(match.predicted) if match.predicted else np.zeros_like(true_mask)
     if mask.shape != true_mask.shape and frame is None:
+        match.require_upright(true_mask)
         raise IrisMaskError(
             f"{match.predicted} is {Size.of(mask)}, but its truth {match.truth} is {Size.of(true_mask)}. "
             "Write masks at the image's size, or score both in one frame with --size."
         )
-    return ImageScore(match.name, compare(mask, true_mask, frame))
+    confusion = compare(mask, true_mask, frame)
+    if match.segmented and mask.shape == true_mask.shape and confusion.scores()["f1"] < _SURELY_UPRIGHT:
+        match.require_upright(true_mask)
+    return ImageScore(match.name, confusion)

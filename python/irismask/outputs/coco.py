@@ -13,6 +13,7 @@ from irismask.data.annotations.coco import draw
 from irismask.data.annotations.regions import CUT_OUT, IRIS, PUPIL
 from irismask.data.frames import Box, Size
 from irismask.data.images import read_image
+from irismask.data.segmented import WRITTEN, is_edited
 from irismask.errors import UsageError
 from irismask.files import common_folder, digest, file_digest, path_below, write_bytes
 from irismask.inference.eye import eyes_in_mask
@@ -20,7 +21,6 @@ from irismask.parallel import ordered_map
 
 COCO = "coco"
 ANNOTATIONS = "annotations.json"
-_MARK = ".written"
 _CLASSES = (IRIS, PUPIL, CUT_OUT)
 _TOLERANCES = (4.0, 2.0, 1.0, 0.6, 0.3, 0)
 """In pixels. The first that keeps a shape gives the fewest corners to move."""
@@ -29,8 +29,7 @@ _ENLARGED_TO = 600
 
 
 def require_unedited(folder: Path) -> None:
-    path, mark = folder / COCO / ANNOTATIONS, folder / COCO / _MARK
-    if path.exists() and not (mark.exists() and file_digest(path) in mark.read_text().split()):
+    if (path := folder / COCO / ANNOTATIONS).exists() and is_edited(path):
         raise UsageError(f"{path} was edited, and would be overwritten. Move it away, or choose another -o folder.")
 
 
@@ -51,7 +50,7 @@ def write_coco(folder: Path, masks: Iterable[tuple[Path, Path]]) -> None:
     path = folder / COCO / ANNOTATIONS
     require_unedited(folder)
     # Both digests, so that a kill between the two files does not look like an edit.
-    write_bytes(folder / COCO / _MARK, f"{digest(content)} {file_digest(path) if path.exists() else ''}".encode())
+    write_bytes(folder / COCO / WRITTEN, f"{digest(content)} {file_digest(path) if path.exists() else ''}".encode())
     write_bytes(path, content)
 
 

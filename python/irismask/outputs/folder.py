@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from irismask.data.images import content_digest, find_images, read_image
+from irismask.data.segmented import CLAIMED_BY_MARK, FOLDER_LIST, MODEL_MARK, own_folders
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest, replacing, write_bytes
 from irismask.inference.segmenter import Segmenter
@@ -17,8 +18,6 @@ from irismask.outputs.pictures import (
     CLASSES,
     MASKS,
     OVERLAYS,
-    PROBABILITY,
-    UNCERTAINTY,
     UNROLLED,
     UNROLLED_MASKS,
     USABLE,
@@ -32,11 +31,8 @@ OTHER_EYES = "other_eyes"
 """Its folders 2, 3 and so on hold what the output folder itself holds of each image's first eye."""
 RECORDINGS = "recordings"
 _OF_EACH_EYE = (UNROLLED, UNROLLED_MASKS, *ENDINGS)
-_MODEL_MARK = ".irismask"
-_CLAIMED_BY_MARK = (MASKS, PROBABILITY, UNCERTAINTY)
 # These are claimed one by one when first asked for, since until then a folder of that name may be the user's.
 _CLAIMED_BY_LIST = (UNROLLED, UNROLLED_MASKS, OVERLAYS, *ENDINGS, USABLE, CLASSES, OTHER_EYES, RECORDINGS, COCO)
-_FOLDER_LIST = ".irismask-folders"
 
 
 class OutputFolder:
@@ -58,16 +54,14 @@ class OutputFolder:
         path, wanted = self.path, self._wanted
         if path.is_file():
             raise UsageError(f"{path} is a file. Name a folder with -o.")
-        is_marked = (path / _MODEL_MARK).exists()
-        listed = (path / _FOLDER_LIST).read_text().split() if (path / _FOLDER_LIST).exists() else []
-        owned = {*_CLAIMED_BY_MARK, RESULTS, *listed} if is_marked else set()
-        for name in (*_CLAIMED_BY_MARK, RESULTS, *sorted(wanted)):
+        owned = {*folders, RESULTS} if (folders := own_folders(path)) else set()
+        for name in (*CLAIMED_BY_MARK, RESULTS, *sorted(wanted)):
             if name not in owned and (path / name).exists():
                 raise UsageError(
                     f"{path / name} was not made by irismask, and would be overwritten. Choose another -o folder."
                 )
         self._earlier = [
-            name for name in (*_CLAIMED_BY_MARK, *_CLAIMED_BY_LIST) if name in owned and (path / name).exists()
+            name for name in (*CLAIMED_BY_MARK, *_CLAIMED_BY_LIST) if name in owned and (path / name).exists()
         ]
         others = sorted((path / OTHER_EYES).glob("[0-9]*")) if OTHER_EYES in self._earlier else []
         self._earlier_folders = [path / name for name in self._earlier if name not in (OTHER_EYES, RECORDINGS, COCO)]
@@ -80,7 +74,7 @@ class OutputFolder:
 
     def claim(self, segmenter: Segmenter, images: Sequence[NamedImage], table: ResultsTable) -> Sequence[NamedImage]:
         """Give each image its place. The folder holds one model's outputs, as they are scored and matched together."""
-        mark, model = self.path / _MODEL_MARK, segmenter.identity
+        mark, model = self.path / MODEL_MARK, segmenter.identity
         is_other_model = mark.exists() and mark.read_text() != model
         digest_of = cache(content_digest)
         mask_of = cache(lambda source: digest(segmenter(source).mask.tobytes()))
@@ -111,8 +105,8 @@ class OutputFolder:
                 self.store(image, {})
             (self.path / RESULTS).unlink(missing_ok=True)
         write_bytes(mark, model.encode())
-        if self._claimed or (self.path / _FOLDER_LIST).exists():
-            write_bytes(self.path / _FOLDER_LIST, "\n".join(self._claimed).encode())
+        if self._claimed or (self.path / FOLDER_LIST).exists():
+            write_bytes(self.path / FOLDER_LIST, "\n".join(self._claimed).encode())
         return images
 
     def _earlier_outputs(self, table: ResultsTable) -> list[EarlierOutput]:

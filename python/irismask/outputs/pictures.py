@@ -10,11 +10,12 @@ from PIL import Image
 
 from irismask.data.images import write_png
 from irismask.data.masks import mask_picture
+from irismask.data.segmented import CLAIMED_BY_MARK
 from irismask.inference.eye import Eye
 from irismask.inference.overlay import IRIS, PUPIL, UNUSABLE, in_colour, tint
 from irismask.inference.result import Result
 
-MASKS, PROBABILITY, UNCERTAINTY = "masks", "probability", "uncertainty"
+MASKS, PROBABILITY, UNCERTAINTY = CLAIMED_BY_MARK
 UNROLLED, UNROLLED_MASKS, OVERLAYS = "unrolled", "unrolled_masks", "overlays"
 USABLE, CLASSES = "usable", "classes"
 _FALSE_POSITIVE, _FALSE_NEGATIVE = (0, 255, 0), (255, 0, 0)

@@ -70,7 +70,9 @@ class RecordingWriter:
             origin[DIGEST] = content_digest(source)
         except IrisMaskError:
             origin[DIGEST] = ""  # Reading its frames says why.
-        origin["file"] = self.table.start_recording(origin["file"], origin[DIGEST])
+        origin["file"] = self.table.start_recording(
+            origin["file"], origin[DIGEST], lambda name: (self.out / RECORDINGS / name).exists()
+        )
         folder = self.out / RECORDINGS / origin["file"]
         for path in folder.rglob("*"):
             if path.is_file() and (path.name in (TRACE, OVERLAY) or _OF_A_FRAME.fullmatch(path.name)):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from irismask.errors import UsageError
 from irismask.files import csv_line, guard_cell, replacing, unguard_cell, writing
-from irismask.inference.records import EYE_COLUMNS, QUALITY_COLUMNS
+from irismask.inference.records import ELLIPSE_COLUMNS, EYE_COLUMNS, QUALITY_COLUMNS
 from irismask.outputs.pictures import MASKS
 
 EYE, FRAME = "eye", "frame"
@@ -79,11 +79,11 @@ class ResultsTable:
             if held:  # Rows may have been replaced.
                 self._save()
 
-    def start_recording(self, name: str, digest: str) -> str:
-        """Drop the rows of this very recording, and give its name, which no other recording has."""
+    def start_recording(self, name: str, digest: str, has_files: Callable[[str], bool]) -> str:
+        """Drop the rows of this very recording, and give its name. Files without rows may be another recording's."""
         names = chain([name], (f"{name}.{number}" for number in count(2)))
         taken = {each.casefold(): its for each, its in self._recordings.items()}
-        name = next(each for each in names if taken.get(each.casefold(), digest) == digest)
+        name = next(each for each in names if taken.get(each.casefold(), None if has_files(each) else digest) == digest)
         if name in self._annotated:
             raise UsageError(f"{self._path} has cells of yours in the rows of {name}. Choose another -o folder.")
         if name in self._recordings:
@@ -113,6 +113,7 @@ class ResultsTable:
                     headings[name if name in _OWN_COLUMNS and name not in headings else position] = heading
                 if not {"file", "mask"} <= headings.keys():
                     raise csv.Error("its first line lacks the columns file and mask")
+                self._require_no_clash(headings)
                 self._headings |= headings
                 for cells in filter(any, reader):
                     beyond: _Cells = dict.fromkeys(range(len(headings), len(cells)), "")
@@ -122,6 +123,12 @@ class ResultsTable:
             except csv.Error as error:
                 advice = "Save it as CSV in UTF-8, with the header in its first line, or choose another -o folder."
                 raise UsageError(f"{self._path} cannot be added to ({error}). {advice}") from error
+
+    def _require_no_clash(self, headings: _Cells) -> None:
+        """In a table of irismask 0.2.0 or earlier, columns of these names are its user's."""
+        if headings.keys().isdisjoint((SOURCE, DIGEST, *ELLIPSE_COLUMNS)):
+            for name in {EYE, "confidence", "openness"}.intersection(headings):
+                raise UsageError(f"{self._path} has a column {name} of yours, and irismask now writes one. Rename it.")
 
     def _number_eye(self, row: _Cells) -> None:
         """Without the column, the rows of an image's eyes still differ in their place."""
@@ -186,7 +193,9 @@ def _eye_number(row: _Cells) -> int:
 
 
 def _users_cells(row: _Cells) -> _Cells:
-    return {column: cell for column, cell in row.items() if isinstance(column, int) and cell}
+    """irismask leaves the columns of frames empty for an image."""
+    unused = () if _recording_of(row) else FRAME_COLUMNS
+    return {column: cell for column, cell in row.items() if (isinstance(column, int) or column in unused) and cell}
 
 
 def _append_whole(file: io.FileIO, content: bytes) -> None:

@@ -20,7 +20,7 @@ def read_regions(path: Path, image: Path, size: Size | None, iris_value: int | N
         if size is None:
             raise IrisMaskError(f"{path} does not state its image's size. Give the folder with the images too.")
         shapes = yolo.read_shapes(path, size, iris_value)
-    elif labelmap := voc.labelmap_of(path):
+    elif (labelmap := voc.labelmap_of(path)) and voc.has_class(labelmap, iris_value):
         shapes = voc.read_shapes(path, labelmap, iris_value)
     elif any(per_class.other_classes(path)):
         shapes = per_class.read_shapes(path, iris_value)

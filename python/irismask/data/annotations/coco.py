@@ -38,6 +38,8 @@ def _images_by_name(path: Path) -> dict[str, list[CocoImage]]:
         for annotation in content["annotations"]:
             drawn[annotation["image_id"]].append(annotation)
         for each in content["images"]:
+            if each["width"] is None and not drawn[each["id"]]:  # Label Studio lists so what nobody has labelled.
+                continue
             name, size = typed_path(each["file_name"]), Size(int(each["width"]), int(each["height"]))
             require_within_limit(abs(size.width * size.height), f"{name} in {path}")
             images[composed(name.name)].append(CocoImage(name, size, str(each.get("path", "")), drawn[each["id"]]))
@@ -81,10 +83,23 @@ def find_image(path: Path, image: PurePath) -> CocoImage:
     return max(namesakes, key=fit)
 
 
+@kept_until_changed
+def _class_names(path: Path) -> dict[int, str]:
+    """Roboflow adds an unused class above the others, which is named after the project, as in iris-segmentation."""
+    content = read_json(path)
+    used = {int(each["category_id"]) for each in content["annotations"]}
+    above = {each.get("supercategory") for each in content["categories"]}
+    return {
+        int(each["id"]): str(each["name"])
+        for each in content["categories"]
+        if int(each["id"]) in used or not (each["name"] in above and each.get("supercategory") == "none")
+    }
+
+
 def read_shapes(path: Path, image: PurePath, iris_value: int | None) -> list[Shape]:
     listed, shapes = find_image(path, image), []
     with as_format(path, "COCO"):
-        names = {int(each["id"]): str(each["name"]) for each in read_json(path)["categories"]}
+        names = _class_names(path)
         require_iris_class(names, path, iris_value)
         for each in listed.annotations:
             number = int(each["category_id"])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from irismask.data.annotations import JSON, coco, labelme, per_class, unknown_json, voc
 from irismask.data.decoding import IMAGE_SUFFIXES
+from irismask.data.manifests import locate
 from irismask.data.pairing import list_pictures, name_some, pair, separate
 from irismask.data.text import as_on_disk
 from irismask.errors import IrisMaskError
@@ -36,7 +37,12 @@ def labelled_in_folder(folder: Path, files: list[PurePath], *, needs_images: boo
     if masks := [file for file in pictures if voc.MASKS in file.parts]:
         return _from_voc(folder, pictures, masks, needs_images)
     others, irises = per_class.split_by_class(pictures)
-    if irises and ((pairs := pair(separate(others)[0], list(irises))) or not (others or needs_images)):
+    # Images may be called a_iris.png too, and their plain masks after them.
+    if (
+        irises
+        and not pair(*separate(list(irises.values())))
+        and ((pairs := pair(separate(others)[0], list(irises))) or not (others or needs_images))
+    ):
         images = {name: image for image, name in pairs.items()}
         return _with_images(
             folder, {mask: images.get(name, None if needs_images else name) for name, mask in irises.items()}
@@ -77,7 +83,7 @@ def _from_labelme(documents: list[Path], pictures: list[Path], needs_images: boo
         image = namesakes.get(path.with_suffix(".png")) or as_on_disk(path.parent, stated)
         if not image and needs_images:
             raise IrisMaskError(f"{path} is for {stated}, which is not there. Put the image beside it.")
-        found.append(Labelled((path.parent / (image or stated.name)).resolve(), path))
+        found.append(Labelled(locate(path.parent, image or PurePath(stated.name)), path))
     return found
 
 

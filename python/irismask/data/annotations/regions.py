@@ -16,7 +16,8 @@ from irismask.errors import IrisMaskError
 Region = NDArray[np.bool_]
 IRIS, PUPIL, SCLERA, CUT_OUT = "iris", "pupil", "sclera", "not_iris"
 _WORDS = {IRIS: IRIS, "irises": IRIS, PUPIL: PUPIL, "pupils": PUPIL, SCLERA: SCLERA}
-_CUT_OUT_NAMES = (CUT_OUT, "_background_")
+_CUT_OUT_NAMES = (CUT_OUT, "not-iris", "not iris", "_background_")
+_OTHER_THINGS = {"no", "non", "not", "box", "bbox", "center", "centre", "reflection", "glint", "occlusion"}
 
 
 class Shape(NamedTuple):
@@ -36,12 +37,12 @@ class EyeRegions:
 
 
 def part_named(name: str) -> str | None:
-    """`Left Iris` and `iris_2` are the iris. `not iris` is no part, nor is a name that says two."""
+    """`Left Iris` and `iris_2` are the iris. `iris_box` is no part, nor is a name that says two."""
     if name.lower() in _CUT_OUT_NAMES:
         return CUT_OUT
     words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     parts = {_WORDS[word] for word in words & _WORDS.keys()}
-    return parts.pop() if len(parts) == 1 and words.isdisjoint({"no", "non", "not"}) else None
+    return parts.pop() if len(parts) == 1 and words.isdisjoint(_OTHER_THINGS) else None
 
 
 def require_iris_class(names: dict[int, str], path: Path, iris_value: int | None) -> None:

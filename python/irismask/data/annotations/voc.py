@@ -23,6 +23,11 @@ def listed_subsets(folder: Path) -> dict[PurePath, str]:
     return {PurePath(line.strip().strip('"')): path.stem for path in lists for line in read_lines(path)}
 
 
+def has_class(labelmap: Path, iris_value: int | None) -> bool:
+    """A greater value is a colour's, by which the file is read as any other mask."""
+    return iris_value is None or iris_value < len(_read_labelmap(labelmap))
+
+
 def read_shapes(path: Path, labelmap: Path, iris_value: int | None) -> list[Shape]:
     classes = _read_labelmap(labelmap)
     require_iris_class({number: name for number, (name, _) in enumerate(classes)}, labelmap, iris_value)

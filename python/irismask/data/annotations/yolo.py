@@ -1,6 +1,9 @@
 """YOLO's text files: a line for each box or polygon, in shares of the image. Another file names the classes."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path, PurePath
+from typing import Any
 
 import cv2
 import numpy as np
@@ -8,12 +11,16 @@ from numpy.typing import NDArray
 
 from irismask.data.annotations.regions import IRIS, Shape, part_named, require_iris_class
 from irismask.data.frames import Box, Size
-from irismask.data.text import read_lines
+from irismask.data.manifests import SIDES
+from irismask.data.pairing import pair
+from irismask.data.text import read_lines, typed_path
 from irismask.errors import IrisMaskError
 from irismask.files import kept_until_changed
 
 SUFFIX = ".txt"
-NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "classes.txt", "obj.names")
+YAML = (".yaml", ".yml")
+_YAML_NAMES = ("data.yaml", "data.yml", "dataset.yaml")
+_SUBSETS = ("test", "val", "train")
 _ROUNDING = 0.01  # Tools let a shape at the image's edge overshoot a little.
 _LEAST_POLYGON_FIELDS = 7
 
@@ -29,7 +36,77 @@ def holds_boxes(path: Path) -> bool:
 
 def names_file(labels: Path) -> Path | None:
     """Beside the label file, or as far above it as train/labels/ and labels/train/ put the dataset's folder."""
-    return next(filter(Path.is_file, (folder / name for folder in labels.parents[:4] for name in NAME_FILES)), None)
+    return _nearest(labels, (*_YAML_NAMES, "classes.txt", "obj.names"))
+
+
+def folder_described_by(path: Path) -> Path:
+    """The dataset's folder for its YAML file, and any other path as it is."""
+    if path.suffix not in YAML:
+        return path
+    used = _nearest(path, _YAML_NAMES)
+    if not used or _description(used) != _description(path):
+        fault = f"{used} would be read in its place" if used else "it names no classes"
+        raise IrisMaskError(f"{path} cannot be used: {fault}. Save the set's classes and split as data.yaml.")
+    return path.parent
+
+
+def _nearest(labels: Path, usual_names: tuple[str, ...]) -> Path | None:
+    """Ultralytics lets the YAML file have any name. Such a one counts only within the set's own folder."""
+    above = [folder.name.lower() for folder in labels.parents[:3]]
+    top = above.index("labels") + 1 if "labels" in above else 0
+    top += top < len(above) and above[top] in SIDES
+    for level, folder in enumerate(labels.parents[:4]):
+        if usual := next(filter(Path.is_file, (folder / name for name in usual_names)), None):
+            return usual
+        if level <= top and (found := [path for path in _yaml_files(folder) if "names" in _read_yaml(path)]):
+            if any(_description(other) != _description(found[0]) for other in found):
+                raise IrisMaskError(f"The YAML files in {folder} differ. Call the one to use data.yaml.")
+            return found[0]
+    return None
+
+
+def _description(path: Path) -> list[object]:
+    return [_read_yaml(path).get(key) for key in ("names", *_SUBSETS)]
+
+
+@kept_until_changed
+def _yaml_files(folder: Path) -> list[Path]:
+    return sorted(path for suffix in YAML for path in folder.glob(f"[!.]*{suffix}") if path.is_file())
+
+
+@kept_until_changed
+def _read_yaml(path: Path) -> dict[Any, Any]:
+    """Empty if it is no mapping."""
+    import yaml
+
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except (yaml.YAMLError, OSError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def subsets(labels: Mapping[Path, Path]) -> dict[Path, str]:
+    """Under which of train, val and test the YAML file puts each image, by its folder or in a list of paths."""
+    first = next(iter(labels.values()), None)
+    if not (first and is_yolo_file(first) and (path := _nearest(first, _YAML_NAMES))):
+        return {}
+    found: dict[Path, str] = {}
+    images = {PurePath(os.path.relpath(image, path.parent)): image for image in labels}
+    # Sets without held-out images repeat their training images under the other two.
+    for subset in _SUBSETS:
+        stated = _read_yaml(path).get(subset) or []
+        for text in stated if isinstance(stated, list) else [stated]:
+            parts = typed_path(str(text)).parts
+            # It is often written for another machine, or from a folder further down.
+            ends = (path.parent.joinpath(*parts[start:]) for start in range(len(parts)) if ".." not in parts[start:])
+            place = next((end for end in ends if end.is_relative_to(path.parent) and end.exists()), None)
+            if place and place.is_file():
+                listed = [typed_path(line.strip()) for line in read_lines(place) if line.strip()]
+                found |= {images[name]: subset for name in pair(listed, list(images)).values()}
+            elif place:
+                found |= {image: subset for image in labels if place in image.parents}
+    return found
 
 
 def class_names(labels: Path) -> dict[int, str]:
@@ -42,14 +119,12 @@ def named_iris_class(labels: Path) -> int | None:
 
 @kept_until_changed
 def _read_names(path: Path) -> dict[int, str]:
-    if path.suffix not in (".yaml", ".yml"):
+    if path.suffix not in YAML:
         return dict(enumerate(map(str.strip, read_lines(path))))
-    import yaml
-
     try:
-        names = yaml.safe_load(path.read_bytes())["names"]
+        names = _read_yaml(path)["names"]
         return {int(number): str(name) for number, name in (enumerate(names) if type(names) is list else names.items())}
-    except (yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise IrisMaskError(
             f"{path} does not give the classes' names. Write, in UTF-8: names: [iris, pupil]"
         ) from error
