@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from irismask.inference.result import Result as Result
     from irismask.inference.segmenter import ImageSource
     from irismask.inference.segmenter import Segmenter as Segmenter
-    from irismask.matching.api import Matching as Matching
     from irismask.matching.api import match as match
+    from irismask.matching.summary import Matching as Matching
     from irismask.outputs.batch import SegmentedFile as SegmentedFile
     from irismask.outputs.batch import segment_files as segment_files
     from irismask.outputs.recordings import SegmentedRecording as SegmentedRecording
@@ -40,7 +40,7 @@ _HOMES = {
     "score": "evaluation.scoring",
     "Evaluation": "evaluation.summary",
     "match": "matching.api",
-    "Matching": "matching.api",
+    "Matching": "matching.summary",
     "compare": "recognition.distances",
     "Template": "recognition.codes",
     "load": "inference.models",

@@ -12,12 +12,13 @@ from irismask.data.images import write_png
 from irismask.data.masks import mask_picture
 from irismask.data.rendered import render_eye
 from irismask.errors import IrisMaskError, UsageError
+from irismask.reproduction.report import write_report
 
 EYES = ("S2001L", "S2001R", "S2002L")
 
 
 def rows_of(path):
-    with path.open(newline="") as file:
+    with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
@@ -69,6 +70,28 @@ def test_eyes_come_from_a_pattern_or_a_manifest_or_are_unknown(lamp):
     (lamp / "list.csv").write_text("\n".join(["Image;Subject;Note", *rows]))
     with pytest.raises(IrisMaskError, match="not their eyes"):
         irismask.match(lamp / "list.csv")
+
+
+def test_a_set_s_test_images_are_matched_and_join_the_evaluation_of_the_same_masks(lamp, tmp_path):
+    names = sorted(path.name for path in (lamp / "images").iterdir())
+    rows = [f"images/{n},masks/{n},{n[:5]},{n[5]},{'test' if n[4] == '1' else 'train'}" for n in names]
+    (lamp / "manifest.csv").write_text("\n".join(["image,mask,subject,eye,split", *rows]))
+    results = tmp_path / "results"
+    irismask.evaluate("lite", dataset=lamp, size="480x360", out=results / "lite")
+    irismask.score(results / "lite/masks", lamp, test_images=True, size="480x360", out=results / "mine")
+    run = CliRunner().invoke(app, ["match", "--dataset", "set", "--data", str(tmp_path), "-o", str(results / "a")])
+    assert "2 genuine and 4 impostor pairs" in run.output
+    moved = shutil.copytree(lamp / "images", tmp_path / "moved", ignore=shutil.ignore_patterns("S2002*"))
+    own = irismask.match(moved, results / "b", masks=results / "mine")
+    irismask.match(dataset=lamp, out=results / "c", masks=lamp / "masks")
+    write_report([results], tmp_path / "report")
+    lite, mine = rows_of(tmp_path / "report/tables/compared_set_480x360.csv")
+    assert (lite["eer"], float(mine["d_prime"])) == ("0.0", own.rates.d_prime)
+    listed = {row["method"]: row["f1"] for row in rows_of(tmp_path / "report/tables/recognition.csv")}
+    assert listed == {lite["method"]: lite["f1"], "mine": mine["f1"], "set/masks": ""}
+    for arguments in ({}, {"inputs": lamp, "dataset": lamp}, {"inputs": lamp, "data": lamp}):
+        with pytest.raises(UsageError, match="--dataset"):
+            irismask.match(**arguments)
 
 
 def test_own_masks_serve_matching_circles_textures_and_exports(lamp, tmp_path):

@@ -12,8 +12,14 @@ from irismask.inference.defaults import DEFAULT_MODEL
 
 
 def match(
-    paths: Annotated[list[Path], typer.Argument(help="Folders or files of images, or one CSV manifest.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="A new folder.", callback=options.home_expanded)],
+    paths: Annotated[list[Path] | None, typer.Argument(help="Folders or files of images, or one CSV manifest.")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(help="Match this set's test images, as `evaluate` scores them.")
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="The folder that holds the known sets.", callback=options.home_expanded)
+    ] = None,
     model: Annotated[str | None, typer.Option(help="As for segment.", show_default=DEFAULT_MODEL)] = None,
     engine: options.Engine = None,
     masks: options.OwnMasks = None,
@@ -25,7 +31,16 @@ def match(
     """Compare all pairs of irises, and give the error rates where the eyes are known."""
     with meter("Encoding") as show:
         found = irismask.match(
-            paths, out, model, engine, masks=masks, pattern=pattern, all_pairs=all_pairs, on_image=show
+            paths or (),
+            out,
+            model,
+            engine,
+            dataset=dataset,
+            data=data,
+            masks=masks,
+            pattern=pattern,
+            all_pairs=all_pairs,
+            on_image=show,
         )
     print(f"{found.images:,} images, of which {found.failures:,} gave no code")
     if found.rates and found.low and found.high:

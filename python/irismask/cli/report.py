@@ -11,10 +11,11 @@ from irismask.cli.console import say, warn
 
 def report(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="RUN...", help="Evaluated runs, results, or folders that hold them.")
+        list[Path],
+        typer.Argument(metavar="RUN...", help="Evaluated runs, results, matchings, or folders that hold them."),
     ],
     out: Annotated[
-        Path, typer.Option("--out", "-o", help="The folder for index.html and tables/.", callback=options.home_expanded)
+        Path, typer.Option("--out", "-o", help="For index.html, tables/ and plots/.", callback=options.home_expanded)
     ],
     images: Annotated[bool, typer.Option("--images", help="Include images of eyes, which are biometric data.")] = False,
 ) -> None:

@@ -26,6 +26,9 @@ class OwnMasks(Segmenter):
     def identity(self) -> str:
         return digest(b"own masks " + bytes(self._folder))
 
+    def mask_of(self, image: Path) -> Path | None:
+        return self._masks.get(image)
+
     def segment(self, image: NDArray[np.uint8]) -> Result:
         raise UsageError("--masks are paired with image files by name, so they serve no recording or array.")
 

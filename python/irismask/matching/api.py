@@ -4,60 +4,40 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from irismask import __version__
+from irismask.data.datasets import dataset_name
 from irismask.data.images import read_image
+from irismask.data.selection import Selection
 from irismask.errors import IrisMaskError, UsageError
-from irismask.files import digest, write_csv, write_json
+from irismask.files import digest, write_csv
 from irismask.inference import models
 from irismask.inference.defaults import DEFAULT_MODEL
 from irismask.inference.many import map_images
 from irismask.inference.own_masks import OwnMasks, own_masks_factory
 from irismask.inference.records import QUALITY_COLUMNS, Measurements, measure
 from irismask.inference.segmenter import Segmenter
-from irismask.matching.identities import Identity, find_eye_images
+from irismask.matching.digests import digest_of_images, digest_of_masks
+from irismask.matching.identities import Identity, find_eye_images, find_test_images
 from irismask.matching.pairs import PairLedger, pair_blocks
 from irismask.matching.plots import plot_rates
+from irismask.matching.summary import Matching, write_matching
 from irismask.outputs.batch import require_effect
 from irismask.outputs.naming import NamedImage
 from irismask.recognition.codes import KIND, Template
-from irismask.recognition.rates import Rates, rates_of
+from irismask.recognition.rates import rates_of
 from irismask.runs.folder import locked
 
-SUMMARY, IMAGES, PAIRS, WORST_PAIRS = "matching.json", "images.csv", "pairs.csv", "worst_pairs.csv"
+IMAGES, PAIRS, WORST_PAIRS = "images.csv", "pairs.csv", "worst_pairs.csv"
 _PAIR_COLUMNS = ("first", "second", "distance", "same_eye")
-_FORMAT_VERSION = 1
 _MARK = ".irismask-matching"
 _MOST_IMAGES_FOR_PAIRS = 1000
 _Path = str | os.PathLike[str]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Matching:
-    """What `matching.json` holds. The rates are None unless the images' eyes are known."""
-
-    model: str
-    images: int
-    failures: int
-    """Images that gave no code. Their pairs count as non-matches."""
-    unreadable: int
-    """Those of the failures that could not be read."""
-    duplicate_pairs: int
-    """Pairs of copies of one picture, which are left out."""
-    eyes: int | None = None
-    subjects: int | None = None
-    genuine_pairs: int | None = None
-    impostor_pairs: int | None = None
-    rates: Rates | None = None
-    low: Rates | None = None
-    high: Rates | None = None
-    """The ends of each rate's 95% interval."""
 
 
 class _Encoded(NamedTuple):
@@ -67,11 +47,13 @@ class _Encoded(NamedTuple):
 
 
 def match(
-    inputs: _Path | Iterable[_Path],
+    inputs: _Path | Iterable[_Path] = (),
     out: _Path | None = None,
     model: models.ModelName | None = None,
     engine: str | None = None,
     *,
+    dataset: _Path | None = None,
+    data: _Path | None = None,
     masks: _Path | None = None,
     pattern: str | None = None,
     all_pairs: bool = False,
@@ -79,6 +61,7 @@ def match(
 ) -> Matching:
     """Compare all pairs of the images in folders or a manifest, as `irismask match` does.
 
+    `dataset`, in place of `inputs`, takes the test images that `evaluate` takes; `data` holds the known sets.
     Nothing is written without `out`. `masks` is a folder of your own, in place of a model. `pattern` is a regular
     expression whose first group is an image's subject, and whose second is its eye.
     """
@@ -86,7 +69,19 @@ def match(
         raise UsageError("--masks takes the place of a model. Leave out --model and --engine.")
     own = None if masks is None else Path(masks)
     paths = [Path(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-    images, identities = find_eye_images(paths, pattern, own)
+    if bool(paths) == (dataset is not None):
+        raise UsageError("Name the images, or a set with --dataset, but not both.")
+    if dataset is not None:
+        where: dict[str, Any] = {"dataset": dataset, "data": data or "data"}
+        selection = Selection(**where)
+        split = selection.load()
+        images, identities = find_test_images(split, Path(selection.dataset).expanduser(), pattern)
+        paths, set_name = [split.dataset.root], split.dataset.name
+    elif data is not None:
+        raise UsageError("Without --dataset, --data would have no effect. Leave it out.")
+    else:
+        images, identities = find_eye_images(paths, pattern, own)
+        set_name = dataset_name(str(paths[0] if len(paths) == 1 else images[0].base or paths[0]))
     folder = None if out is None else Path(out)
     if folder and (folder.is_file() or (any(folder.glob("[!.]*")) and not (folder / _MARK).exists())):
         raise UsageError(f"{folder} holds other files, which could be overwritten. Name a new folder with -o.")
@@ -105,12 +100,25 @@ def match(
                 encoded.append(each)
                 on_image(len(encoded), len(images))
         source = digest(json.dumps([segmenter.identity, KIND, [each.content for each in encoded], identities]).encode())
-    ledger, name = PairLedger([each.content for each in encoded], identities), str(own or model or DEFAULT_MODEL)
+        sources, identity = [each.source for each in images], segmenter.identity
+        if isinstance(segmenter, OwnMasks):
+            identity = digest_of_masks((each, segmenter.mask_of(each)) for each in sources)
+    ledger = PairLedger([each.content for each in encoded], identities)
+    counts = Matching(
+        model=str(own or model or DEFAULT_MODEL),
+        dataset=set_name,
+        images_digest=digest_of_images(sources),
+        segmenter_digest=identity,
+        images=len(encoded),
+        failures=sum(each.template is None for each in encoded),
+        unreadable=sum(each.facts["status"] == "unreadable" for each in encoded),
+        duplicate_pairs=0,
+    )
     blocks = _noted(ledger, [each.template for each in encoded])
     if not folder:
         for _ in blocks:
             pass
-        return _summarise(name, encoded, ledger)
+        return _with_pairs(counts, ledger)
     with locked(folder, _MARK + ".lock"):
         if (folder / _MARK).exists() and (folder / _MARK).read_text() != source:
             raise UsageError(
@@ -126,7 +134,7 @@ def match(
             )
         for _ in blocks:
             pass
-        summary = _summarise(name, encoded, ledger)
+        summary = _with_pairs(counts, ledger)
         _write_results(folder, summary, names, identities, encoded, ledger)
     return summary
 
@@ -162,14 +170,8 @@ def _pair_rows(
         yield dict(zip(_PAIR_COLUMNS, cells, strict=True))
 
 
-def _summarise(model: str, encoded: Sequence[_Encoded], ledger: PairLedger) -> Matching:
-    summary = Matching(
-        model=model,
-        images=len(encoded),
-        failures=sum(each.template is None for each in encoded),
-        unreadable=sum(each.facts["status"] == "unreadable" for each in encoded),
-        duplicate_pairs=ledger.duplicates,
-    )
+def _with_pairs(counts: Matching, ledger: PairLedger) -> Matching:
+    summary = replace(counts, duplicate_pairs=ledger.duplicates)
     if not (tally := ledger.tally):
         return summary
     low, high = tally.intervals()
@@ -209,6 +211,4 @@ def _write_results(
         )
         if summary.genuine_pairs and summary.impostor_pairs:
             plot_rates(folder, ledger.tally.genuine, ledger.tally.impostor)
-    write_json(
-        folder / SUMMARY, {"format_version": _FORMAT_VERSION, "irismask": __version__, "code": KIND, **asdict(summary)}
-    )
+    write_matching(folder, summary)

@@ -7,10 +7,12 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from irismask.data.catalogue import recognise_naming
+from irismask.data.datasets import find_manifest
 from irismask.data.images import natural_key
 from irismask.data.manifests import locate, read_rows
 from irismask.data.recordings import is_recording
 from irismask.data.sources import find_sources
+from irismask.data.splits import Split
 from irismask.errors import IrisMaskError, UsageError
 from irismask.outputs.naming import NamedImage, name_outputs, without_masks
 
@@ -59,6 +61,23 @@ def find_eye_images(
     if pattern:
         return images, [_by_pattern(image.name, pattern) for image in images]
     return images, listed or _by_naming([image.source for image in images])
+
+
+def find_test_images(split: Split, given: Path, pattern: str | None) -> tuple[list[NamedImage], list[Identity] | None]:
+    """As for any images, and else by the set's subjects and the side in each name. `given` may be its manifest."""
+    if len(split.test) < 2:
+        raise UsageError(f"Matching needs two images or more, and {split.dataset.name} has one test image.")
+    paths = [sample.image for sample in split.test]
+    images = name_outputs(paths, [split.dataset.root])
+    if pattern:
+        return images, [_by_pattern(image.name, pattern) for image in images]
+    manifest = find_manifest(given if given.is_file() else split.dataset.root)
+    rows = read_rows(manifest, ("image",), manifest.parent) if manifest and manifest.suffix.lower() in _TABLES else []
+    eyes = {locate(split.dataset.root, row.image): row.eye for row in rows if row.eye}
+    if not eyes and (named := _by_naming(list(paths))):
+        return images, named
+    found = [Identity(each.subject or "", eyes.get(each.image) or _side_of(each.image)) for each in split.test]
+    return images, found if all(map(all, found)) else None
 
 
 def _by_pattern(name: PurePath, pattern: str) -> Identity:

@@ -15,6 +15,7 @@ _deviate = np.vectorize(lambda rate: NormalDist().inv_cdf(min(max(rate, 1e-7), 1
 
 def plot_rates(folder: Path, genuine: Counts, impostor: Counts) -> None:
     """Each as PNG and as PDF."""
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     figures = Figure(figsize=(6, 4), layout="constrained"), Figure(figsize=(4.8, 4.6), layout="constrained")
@@ -34,5 +35,5 @@ def plot_rates(folder: Path, genuine: Counts, impostor: Counts) -> None:
     trade_off.legend(loc="upper left")
     for name, figure in zip(PLOTS, figures, strict=True):
         for suffix in ("png", "pdf"):
-            with replacing(folder / f"{name}.{suffix}") as scratch:
+            with replacing(folder / f"{name}.{suffix}") as scratch, rc_context({"pdf.fonttype": 42}):
                 figure.savefig(scratch, dpi=130)

@@ -50,6 +50,13 @@ def paired_t_test(first: Values, second: Values) -> TTest:
     return TTest(mean, t, float(2 * stdtr(len(differences) - 1, -abs(t))))
 
 
+def holm_corrected(p_values: Sequence[float]) -> list[float]:
+    """Holm's step-down method: under `ALPHA`, the chance of any false finding among them all is at most that."""
+    order, corrected = np.argsort(p_values), np.empty(len(p_values))
+    corrected[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return [min(float(p), 1.0) for p in corrected]
+
+
 def resampled_means(values: Values, subjects: Sequence[str], *, seed: int = 0) -> Values | None:
     """Means over images, of subjects drawn with replacement. A single subject gives none.
 

@@ -16,7 +16,10 @@ from irismask.errors import UsageError
 from irismask.evaluation.models import score_model
 from irismask.evaluation.protocols import PER_DATASET
 from irismask.inference.models import load
+from irismask.matching.summary import Matching, write_matching
+from irismask.recognition.rates import Rates
 from irismask.reproduction.report import write_report
+from irismask.reproduction.statistics import holm_corrected
 
 
 @pytest.fixture
@@ -58,6 +61,60 @@ def test_only_the_same_images_in_the_same_frame_are_paired(result, report, table
     result("d", "fcn", frame=Size(480, 360))
     report()
     assert [(row["first"], row["second"]) for row in table("t_tests")] == [("Original", "Basic")]
+
+
+def write_rates(folder, eer, segmenter, images="images"):
+    rates = None if eer is None else Rates(eer, None, 1 / eer)
+    counts = {
+        "images": 12,
+        "failures": 0,
+        "unreadable": 0,
+        "duplicate_pairs": 0,
+        "genuine_pairs": 6,
+        "impostor_pairs": 60,
+    }
+    digests = {"images_digest": images, "segmenter_digest": segmenter}
+    write_matching(folder, Matching(model="basic", dataset="casia4i", rates=rates, **digests, **counts))
+
+
+def test_methods_of_any_paper_share_a_table_with_the_recognition_of_their_own_masks(result, report, table, tmp_path):
+    scored = partial(result, images_digest="images")
+    scored("a", segmenter_digest="a", error=400)
+    scored("b", "fcn", protocol="per_dataset", segmenter_digest="b", error=390, seed=1)
+    best = scored("c", "lite", protocol="cross", segmenter_digest="c")
+    scored("d", "original", segmenter_digest="d", error=10, subjects_seen_in_training=1)
+    scored("e", "gan", frame=Size(480, 360))
+    for number, facts in enumerate([(0.02, "a"), (0.01, "b"), (0.5, "c", "others"), (0.001, "d")]):
+        write_rates(tmp_path / f"results/matching{number}", *facts)
+    page = report()
+    rates = {row["method"]: row["eer"] for row in table("compared_casia4i_own_size")}
+    assert rates == {"Original †": "0.001", "Basic": "0.02", "FCN": "0.01", "lite": ""}
+    assert len(table("recognition")) == 4
+    latex = (tmp_path / "out/tables/compared_casia4i_own_size.tex").read_text("ascii")
+    bold = {f"{best.score(metric)[0]:.4f}" for metric in ("nice1", "nice2", "f1")} | {"1.000", "100.00"}
+    assert set(re.findall(r"textbf{(.*?)}", latex)) == bold
+    assert (latex.count("12 images, by subject, own size"), "Frame" in latex, "Notes" in latex) == (1, False, False)
+    assert "Iterations: 100." in latex
+    tests = table("t_tests")
+    assert [float(row["f1_p_holm"]) for row in tests] == holm_corrected([float(row["f1_p"]) for row in tests])
+    plots = re.findall(r'href="(plots/.*?)"', page)
+    assert [(tmp_path / "out" / name).read_bytes()[:5] for name in plots] == [b"%PDF-"] * 2
+
+
+def test_matchings_are_reported_alone_and_those_that_disagree_join_no_score(result, report, table, tmp_path):
+    write_rates(tmp_path / "results/unknown", None, "a")
+    with pytest.raises(UsageError, match="eyes are unknown"):
+        report()
+    write_rates(tmp_path / "results/one", 0.25, "a")
+    write_rates(tmp_path / "results/two", 0.5, "a")
+    (tmp_path / "results/matching.json").write_text("[]")
+    assert "is not a matching" in report()
+    assert [(row["method"], row["eer"]) for row in table("recognition")] == [
+        ("Basic (results/one)", "0.25"),
+        ("Basic (results/two)", "0.5"),
+    ]
+    result("a", images_digest="images", segmenter_digest="a")
+    assert "compared_" not in report()
 
 
 def test_results_with_other_settings_are_never_merged(result, report, table):

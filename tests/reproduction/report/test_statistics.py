@@ -5,7 +5,14 @@ from scipy import stats
 from irismask.evaluation.published import published_figures
 from irismask.reproduction.report import entries
 from irismask.reproduction.report.finding import find_results
-from irismask.reproduction.statistics import Estimate, central_interval, paired_t_test, pool, resampled_means
+from irismask.reproduction.statistics import (
+    Estimate,
+    central_interval,
+    holm_corrected,
+    paired_t_test,
+    pool,
+    resampled_means,
+)
 
 
 @pytest.mark.parametrize(("size", "shift"), [(2, 0.0), (7, -0.02), (264, 0.001), (500, 0.05)])
@@ -56,3 +63,9 @@ def test_the_interval_is_seeded_and_resamples_subjects():
     # Copies of a subject's image add no knowledge. Resampling images would narrow the interval sevenfold.
     assert subject_interval(np.tile(values, 50), subjects * 50) == pytest.approx(once)
     assert resampled_means(values, ["alone"] * 20) is None
+
+
+def test_holm_s_correction_is_as_worked_out_on_paper():
+    # In order: 0.005 times 5, 0.01 times 4, 0.03 times 3, 0.04 times 2 raised to the one before, and 0.6.
+    assert holm_corrected([0.04, 0.005, 0.6, 0.03, 0.01]) == pytest.approx([0.09, 0.025, 0.6, 0.09, 0.04])
+    assert holm_corrected([0.7, 0.8]) == [1, 1]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 from irismask.evaluation.protocols import CROSS
 from irismask.evaluation.summary import Summary
@@ -10,14 +11,40 @@ from irismask.reproduction.report import conditions, entries
 from irismask.reproduction.report.finding import grouped
 from irismask.reproduction.report.formats import Cell, Table, score_cell
 from irismask.reproduction.report.results import Reported, joined, method_label, method_order
-from irismask.reproduction.statistics import ALPHA, TTest, central_interval, mean_of, paired_t_test, resampled_means
+from irismask.reproduction.statistics import (
+    ALPHA,
+    central_interval,
+    holm_corrected,
+    mean_of,
+    paired_t_test,
+    resampled_means,
+)
 
-_TEST_COLUMNS = ("Images", "First", "Second", "F1 difference", "95% interval", "t", "p", "E difference", "t", "p")
+_TEST_COLUMNS = (
+    "Images",
+    "First",
+    "Second",
+    "F1 difference",
+    "95% interval",
+    "t",
+    "p, Holm",
+    "E difference",
+    "t",
+    "p, Holm",
+)
 _ABOUT_TESTS = (
     "Two-sided t-tests, paired by image, between results on the same images in the same frame. They take the images "
-    "for independent, and are not corrected for their number. The exported tables add tests of E, and a more "
-    "cautious interval for each difference, which resamples subjects where they are known."
+    "for independent. Holm's method corrects p for the number of pairs on those images. The exported tables add "
+    "tests of E, and a more cautious interval for each difference, which is not corrected and "
+    "resamples subjects where they are known."
 )
+
+
+class _Corrected(NamedTuple):
+    difference: float
+    t: float
+    p: float
+    p_holm: float
 
 
 def comparable_groups(results: Sequence[Reported]) -> dict[str, list[Reported]]:
@@ -37,6 +64,8 @@ def _relabelled(group: Sequence[Reported]) -> list[Reported]:
     def origin(result: Reported) -> str:
         if result.protocol.merges_sets:
             return result.protocol.name
+        if result.summary.bundled:  # Its card names its many sets.
+            return ""
         return "" if (source := result.summary.trained_on) in (None, result.dataset) else f"from {source}"
 
     named = [each.remarked(origin(each)) for each in group]
@@ -54,7 +83,7 @@ def t_tests(groups: dict[str, list[Reported]]) -> tuple[Table, list[Table]]:
             continue
         units = next((each.subjects for each in group if each.subjects), None)
         draws = [resampled_means(each.values["f1"], units or group[0].resampled_units) for each in group]
-        about = f"The row's mean F1 minus the column's, with p. Bold where p < {ALPHA}."
+        about = f"The row's mean F1 minus the column's, with the corrected p. Bold where p < {ALPHA}."
         matrix = Table("", title, about, ["", "F1", *map(str, range(1, len(group) + 1))])
         matrix.marks = {each.mark() for each in group}
         listed.marks |= matrix.marks
@@ -66,9 +95,10 @@ def t_tests(groups: dict[str, list[Reported]]) -> tuple[Table, list[Table]]:
             ]
             for number, each in enumerate(group, 1)
         ]
-        for one, other in combinations(range(len(group)), 2):
+        pairs = list(combinations(range(len(group)), 2))
+        tests = (_corrected_tests(group, pairs, metric) for metric in ("f1", "nice1"))
+        for (one, other), f1, error in zip(pairs, *tests, strict=True):
             first, second, first_draws, second_draws = group[one], group[other], draws[one], draws[other]
-            f1, error = (paired_t_test(first.values[metric], second.values[metric]) for metric in ("f1", "nice1"))
             interval = (
                 None if first_draws is None or second_draws is None else central_interval(first_draws - second_draws)
             )
@@ -90,12 +120,17 @@ def t_tests(groups: dict[str, list[Reported]]) -> tuple[Table, list[Table]]:
     return listed, matrices
 
 
-def _p(test: TTest) -> str:
-    return "<0.001" if test.p < 0.001 else f"{test.p:.3f}"
+def _corrected_tests(group: Sequence[Reported], pairs: Sequence[tuple[int, int]], metric: str) -> list[_Corrected]:
+    tests = [paired_t_test(group[one].values[metric], group[other].values[metric]) for one, other in pairs]
+    return [_Corrected(*test, p) for test, p in zip(tests, holm_corrected([test.p for test in tests]), strict=True)]
 
 
-def _test_cell(test: TTest, sign: int) -> Cell:
-    verdict = "" if test.p >= ALPHA else "better" if sign * test.difference > 0 else "worse"
+def _p(test: _Corrected) -> str:
+    return "<0.001" if test.p_holm < 0.001 else f"{test.p_holm:.3f}"
+
+
+def _test_cell(test: _Corrected, sign: int) -> Cell:
+    verdict = "" if test.p_holm >= ALPHA else "better" if sign * test.difference > 0 else "worse"
     return Cell(f"{sign * test.difference or 0:+.4f}", style=f"test {verdict}", hint=_p(test))
 
 

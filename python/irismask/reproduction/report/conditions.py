@@ -36,6 +36,11 @@ def notes_of(results: Sequence[Reported]) -> Iterator[str]:
             yield f"Empty true masks: {empty:,} of {summary.images:,}."
 
 
+def place_of(results: Sequence[Reported]) -> str:
+    """Of results on the same images."""
+    return f"{results[0].dataset} {fold_of(results[0])} {_frame(results[0])}"
+
+
 def fold_of(result: Reported) -> str:
     return f"fold {result.summary.fold}" if result.summary.fold else ""
 

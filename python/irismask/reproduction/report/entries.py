@@ -8,6 +8,7 @@ import numpy as np
 
 from irismask.evaluation.protocols import FIVE_FOLDS, HOLDOUT, Protocol
 from irismask.evaluation.published import published_figures, published_for
+from irismask.recognition.rates import Rates
 from irismask.reproduction.report.finding import differing_settings, grouped
 from irismask.reproduction.report.results import Reported, joined, method_label
 from irismask.reproduction.statistics import Estimate, central_interval, mean_of, pool, resampled_means
@@ -29,6 +30,8 @@ class TableRow:
     is_mean: bool = False
     """Its members count equally. Otherwise their images do."""
     remark: str = ""
+    rates: Rates | None = None
+    """Of a matching of the same masks."""
 
     @property
     def mark(self) -> str:

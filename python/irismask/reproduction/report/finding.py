@@ -12,8 +12,9 @@ from irismask.errors import IrisMaskError, UsageError
 from irismask.evaluation.folders import PICTURES
 from irismask.evaluation.formats import OWN_SIZE, SUMMARY, read_evaluation
 from irismask.files import common_folder, path_below, walk
+from irismask.matching.summary import MATCHING, read_matching
 from irismask.nets.recipes import RECIPES
-from irismask.reproduction.report.results import Reported, joined, method_order
+from irismask.reproduction.report.results import Reported, ReportedMatching, joined, method_order
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -38,11 +39,11 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
     return dict(groups)
 
 
-def find_results(folders: Sequence[Path]) -> tuple[list[Reported], list[str]]:
+def find_results(folders: Sequence[Path], *, may_be_none: bool = False) -> tuple[list[Reported], list[str]]:
     """The results, and a message for everything that had to be left out."""
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise UsageError(f"{missing[0]} is not a folder. Name runs, results, or folders that hold them.")
-    found = {path.resolve(): path for folder in folders for path in _runs_and_results(folder)}
+    found = {path.resolve(): path for folder in folders for path in _holding(folder, SUMMARY, runs.RECORD)}
     scored = [path for path in found if (path / SUMMARY).is_file()]
     base = common_folder([path.parent for path in scored]) if scored else None
     results, problems = [], []
@@ -57,10 +58,25 @@ def find_results(folders: Sequence[Path]) -> tuple[list[Reported], list[str]]:
         for path, shown in found.items()
         if path not in evaluated and not (path.name == runs.DETECTOR and path.parent in found)
     )
-    if not results:
+    if not results and not may_be_none:
         nothing = f"There are no scores in {', '.join(map(str, folders))}. Make some with `irismask evaluate`."
         raise UsageError("\n".join(problems) or nothing)
     return told_apart(placed for result in results for placed in _placed(result, results, problems)), problems
+
+
+def find_matchings(folders: Sequence[Path]) -> tuple[list[ReportedMatching], list[str]]:
+    """Those with error rates, and a message for each of the others."""
+    found = {path.resolve(): path for folder in folders if folder.is_dir() for path in _holding(folder, MATCHING)}
+    base = common_folder([path.parent for path in found]) if found else None
+    matchings, problems = [], []
+    for path, shown in found.items():
+        try:
+            if not (summary := read_matching(shown)).rates:
+                raise IrisMaskError(f"{shown} has no error rates, as its eyes are unknown. Match with --pattern.")
+            matchings.append(ReportedMatching(summary, path_below(path, base).as_posix()))
+        except IrisMaskError as error:
+            problems.append(str(error))
+    return matchings, problems
 
 
 def told_apart(results: Iterable[Reported]) -> list[Reported]:
@@ -104,15 +120,17 @@ def _placed(result: Reported, results: list[Reported], problems: list[str]) -> l
     frames = sorted({str(other.summary.frame or OWN_SIZE) for other in joinable if other.dataset == result.dataset})
     if not peers and (frames or (others and all(other.test_set != result.test_set for other in others))):
         problems.append(
-            f"{result.name} joins none of the papers' tables, for want of their images or frame. Use their --split"
-            + (f" and --size; they score {result.dataset} at {' or '.join(frames)}." if frames else ".")
+            f"{result.name} joins none of the papers' tables, for want of their images or frame. Use their --split "
+            "or --test-images"
+            + (f", and --size; they score {result.dataset} at {' or '.join(frames)}." if frames else ".")
         )
     summaries = (replace(result.summary, **{key: peer[key] for key in shared}) for peer in peers.values())
     return [replace(result, summary=summary) for summary in summaries] or [result]
 
 
-def _runs_and_results(folder: Path) -> Iterator[Path]:
+def _holding(folder: Path, *names: str) -> Iterator[Path]:
     for parent, subfolders, files in walk(folder):
         if SUMMARY in files or runs.RECORD in files:
             subfolders[:] = [name for name in subfolders if name not in PICTURES]
+        if any(name in files for name in names):
             yield Path(parent)

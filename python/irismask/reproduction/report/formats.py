@@ -1,9 +1,10 @@
 """A table, and how it is written as CSV, Markdown and LaTeX. Names stay text in each."""
 
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, count, groupby
 
 from irismask.files import print_csv
 from irismask.reproduction.markdown import markdown_list, markdown_table, markdown_text
@@ -28,6 +29,7 @@ _LATEX = {
     "±": r"$\pm$",
     "×": r"$\times$",
     "−": "$-$",
+    "′": "$'$",
     "–": "--",
 }
 
@@ -76,6 +78,21 @@ def score_cell(mean: float, deviation: float | None, style: str = "") -> Cell:
     return Cell(f"{mean:.4f}", "" if deviation is None else f"{deviation:.4f}", f"number {style}".strip())
 
 
+def is_best(value: float | None, rivals: Iterable[float | None], *, lowest: bool) -> bool:
+    """`rivals` include the value. Where all are equal, or it has no rival, none is best."""
+    known = {each for each in rivals if each is not None}
+    return len(known) > 1 and value == (min if lowest else max)(known)
+
+
+def file_stems(titles: Iterable[str]) -> list[str]:
+    """Names that differ, and that any file system and LaTeX take."""
+    stems: list[str] = []
+    for title in titles:
+        stem = "_".join(re.findall("[a-z0-9]+", title.lower().replace("×", "x")))[:80]
+        stems.append(next(each for each in chain([stem], (f"{stem}-{n}" for n in count(2))) if each not in stems))
+    return stems
+
+
 def printable(text: str) -> str:
     """On one line, and without the stray bytes that a file's name may hold."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
@@ -94,26 +111,50 @@ def as_markdown(table: Table) -> str:
 
 
 def as_latex(table: Table) -> str:
-    def line(cells: Iterable[object]) -> str:
-        return " & ".join(latex_text(str(cell)) for cell in cells) + r" \\"
-
+    """Empty columns are left out, what all rows share goes into the caption, and notes hang on the method."""
+    kept, shared = [], []
+    scored = [row for row in table.rows if not any("absent" in cell.style for cell in row)]
+    for place, heading in enumerate(table.columns):
+        cells = [row[place] for row in table.rows]
+        texts = {cell.text for cell in cells}
+        stated = texts if cells[0].style == "set" else {row[place].text for row in scored}
+        if cells[0].style in ("set", "condition", "number count") and len(stated) == 1:
+            shared += [f" {heading}: {text}." for text in stated if text != "–" and text not in table.title]
+        elif cells[0].style != "notes" and texts != {""}:
+            kept.append(place)
+    is_number = [any("number" in row[place].style for row in table.rows) for place in kept]
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table*}",
-        rf"\caption{{{latex_text(table.title)}. {latex_text(table.caption)}}}",
+        rf"\caption{{{latex_text(f'{table.title}. {table.caption}' + ''.join(shared))}}}",
+        r"\centering\small\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}",
+        rf"\begin{{tabular}}{{@{{}}{''.join('lr'[each] for each in is_number)}@{{}}}}",
         r"\toprule",
-        line(table.columns),
-        r"\midrule",
-        *map(line, table.rows),
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\par\footnotesize",
-        *(rf"\textsuperscript{{{number}}}{latex_text(note)}" for number, note in enumerate(table.notes, 1)),
-        r"\end{table*}",
+        " & ".join(latex_text(table.columns[place]) for place in kept) + r" \\",
     ]
-    return "\n".join(lines) + "\n"
+    for _, rows in groupby(table.rows, lambda row: row[0].style == "set" and row[0].text):
+        lines.append(r"\midrule")
+        for number, row in enumerate(rows):
+            notes = "".join(cell.text for cell in row if cell.style == "notes")
+            shown = (Cell() if number and row[place].style == "set" else row[place] for place in kept)
+            lines.append(" & ".join(_latex_cell(cell, notes) for cell in shown) + r" \\")
+    lines += [r"\bottomrule", r"\end{tabular}}"]
+    if table.notes:
+        numbered = (rf"\textsuperscript{{{number}}}{latex_text(note)}" for number, note in enumerate(table.notes, 1))
+        lines += [r"\par\smallskip\raggedright\scriptsize", *numbered]
+    return "\n".join([*lines, r"\end{table*}"]) + "\n"
+
+
+def _latex_cell(cell: Cell, notes: str) -> str:
+    text = latex_text(cell.text)
+    if "best" in cell.style.split():
+        text = rf"\textbf{{{text}}}"
+    if cell.deviation:
+        text += rf"{{\scriptsize$\pm${cell.deviation}}}"
+    if notes and cell.style == "method":
+        text += rf"\textsuperscript{{{latex_text(notes.replace(' ', ''))}}}"
+    return text
 
 
 def latex_text(text: str) -> str:

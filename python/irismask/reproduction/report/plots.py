@@ -1,4 +1,4 @@
-"""Box plots, fold plots and loss curves, as SVG."""
+"""Box plots, fold plots and loss curves, as SVG for the page and as PDF."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,10 @@ _MOST_POINTS, _MOST_NAMED_CURVES, _LONGEST_LABEL = 200, 12, 70
 @dataclass(frozen=True)
 class Plot:
     title: str
+    place: str
+    """Names its file."""
     svg: bytes
+    pdf: bytes
     caption: str
     notes: Sequence[str]
 
@@ -39,6 +42,7 @@ def plot_style() -> Iterator[None]:
         matplotlib.rcdefaults()
         matplotlib.rc("text", parse_math=False)
         matplotlib.rc("svg", fonttype="none", hashsalt="irismask")
+        matplotlib.rc("pdf", fonttype=42)  # Publishers refuse the default, Type 3.
         matplotlib.rc("font", size=8.5)
         matplotlib.rc("axes.spines", top=False, right=False)
         matplotlib.rc("axes", axisbelow=True, edgecolor="#8a94a0", titlesize=9.5)
@@ -61,7 +65,7 @@ def box_plots(title: str, results: Sequence[Reported]) -> Plot:
         axes.plot(np.concatenate(outliers), heights, "o", markersize=2.5, color=_INK, alpha=0.45, markeredgewidth=0)
         axes.use_sticky_edges = False
         axes.set_xlabel(name)
-    return _finished(figure, title, results)
+    return _finished(figure, title, conditions.place_of(results), results)
 
 
 def _colour_of(result: Reported) -> str:
@@ -83,7 +87,7 @@ def fold_plot(dataset: str, entries: Sequence[TableRow]) -> Plot:
             if metric in entry.published:
                 axes.plot(entry.published[metric][0], row, "D", markersize=5, color=_PAPER)
         axes.set_xlabel(name)
-    return _finished(figure, dataset, [member for entry in entries for member in entry.members])
+    return _finished(figure, dataset, dataset, [member for entry in entries for member in entry.members])
 
 
 def loss_curves(results: Sequence[Reported]) -> Iterator[Plot]:
@@ -124,7 +128,7 @@ def loss_curves(results: Sequence[Reported]) -> Iterator[Plot]:
         departures = dict.fromkeys(text for each, _ in curves for text in each.summary.departures)
         iterations_stated = conditions.conditions_of([each for each, _ in curves])[2]
         caption = f"Runs: {len(curves)}. Iterations: {iterations_stated}."
-        yield Plot(method_label(net), _svg(figure), caption, list(departures))
+        yield Plot(method_label(net), net, *_svg_and_pdf(figure), caption, list(departures))
 
 
 def _curve_label(result: Reported, *, detailed: bool) -> str:
@@ -151,7 +155,7 @@ def _figure_with_rows(labels: Sequence[str]) -> Figure:
     return figure
 
 
-def _finished(figure: Figure, title: str, results: Sequence[Reported]) -> Plot:
+def _finished(figure: Figure, title: str, place: str, results: Sequence[Reported]) -> Plot:
     stated = zip(conditions.COLUMNS, conditions.conditions_of(results), strict=True)
     caption = " ".join(
         f"{name}: {value.replace(' / –', '').replace('– / ', '')}." for name, value in stated if value != "–"
@@ -162,10 +166,11 @@ def _finished(figure: Figure, title: str, results: Sequence[Reported]) -> Plot:
     everyone = {each.label for each in results}
     whose = {note: dict.fromkeys(label for _, label in pairs) for note, pairs in labels.items()}
     notes = [note if set(names) == everyone else f"{'; '.join(names)}: {note}" for note, names in whose.items()]
-    return Plot(title, _svg(figure), caption, notes)
+    return Plot(title, place, *_svg_and_pdf(figure), caption, notes)
 
 
-def _svg(figure: Figure) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
-    return file.getvalue()
+def _svg_and_pdf(figure: Figure) -> tuple[bytes, bytes]:
+    svg, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": None}, bbox_inches="tight")
+    return svg.getvalue(), pdf.getvalue()

@@ -10,6 +10,7 @@ from irismask.evaluation.protocols import CROSS, Protocol
 from irismask.evaluation.published import TITLES
 from irismask.evaluation.summary import Evaluation
 from irismask.files import digest
+from irismask.matching.summary import Matching
 from irismask.metrics import METRICS
 from irismask.reproduction.statistics import Estimate, Values
 
@@ -70,6 +71,17 @@ class Reported(Evaluation):
         counts = ((each.image, each.confusion) for each in self.per_image)
         images = [(image, each.tp + each.fn, each.fp + each.tn) for image, each in counts]
         return digest(ascii((self.summary.frame, self.summary.predicts_boxes, images)).encode())
+
+
+@dataclass(frozen=True)
+class ReportedMatching:
+    summary: Matching
+    name: str
+    """Tells it from every other in the report."""
+
+    def is_of(self, result: Reported) -> bool:
+        digests = result.summary.images_digest, result.summary.segmenter_digest
+        return digests == (self.summary.images_digest, self.summary.segmenter_digest)
 
 
 def method_label(method: str, variant: str = "", mark: str = "", *, published_only: bool = False) -> str:

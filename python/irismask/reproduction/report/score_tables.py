@@ -9,10 +9,12 @@ from irismask.nets.recipes import SECOND_PAPER
 from irismask.reproduction.report import conditions, entries
 from irismask.reproduction.report.entries import TableRow
 from irismask.reproduction.report.finding import grouped
-from irismask.reproduction.report.formats import Cell, Table, score_cell
-from irismask.reproduction.report.results import Reported, joined, method_order
+from irismask.reproduction.report.formats import Cell, Table, file_stems, is_best, score_cell
+from irismask.reproduction.report.recognition import RATES, rate_cell, rate_fields, rates_for
+from irismask.reproduction.report.results import Reported, ReportedMatching, joined, method_order
 
 _OVER_IMAGES = "Means over images, ± their standard deviation."
+_OF_RECOGNITION = " EER and d′ are from matching all pairs of the same masks, at each image's own size."
 _CROPS = "The paper's E is probably over crops for the GAN and in Tables V and VI, so compare by F1."
 
 
@@ -61,6 +63,18 @@ def detector_table(results: Sequence[Reported]) -> Table:
     return score_table("detector", "The detector's boxes", about, list(entries.with_training_sets(rows)), metrics)
 
 
+def side_by_side(groups: Mapping[str, Sequence[Reported]], matchings: Sequence[ReportedMatching]) -> Iterator[Table]:
+    """A table for each set of images in one frame, whatever the methods' papers and protocols."""
+    for (title, group), stem in zip(groups.items(), file_stems(map(conditions.place_of, groups.values())), strict=True):
+        rows = [
+            TableRow(group[0].dataset, each.method, [each], {}, each.variant, rates=rates_for(each, matchings))
+            for each in group
+        ]
+        if len(rows) > 1 or rows[0].rates:
+            about = _OVER_IMAGES + _OF_RECOGNITION * any(row.rates for row in rows)
+            yield score_table(f"compared_{stem}", title, about, rows, HOLDOUT.metrics)
+
+
 def score_table(name: str, title: str, about: str, rows: Sequence[TableRow], metrics: Mapping[str, str]) -> Table:
     has_paper = any(row.published for row in rows)
     headings = [each for heading in metrics.values() for each in [heading, f"{heading}, paper"][: 1 + has_paper]]
@@ -68,15 +82,16 @@ def score_table(name: str, title: str, about: str, rows: Sequence[TableRow], met
     if interval and not all(row.knows_subjects for row in rows):
         about += " ‡ The subjects are unknown, so images were resampled, and the interval may be too narrow."
     regions = ["E in the region"] * ("nice1" in metrics and any(row.region_error is not None for row in rows))
-    table = Table(
-        name, title, about, ["Set", "Method", *headings, *regions, *interval, "Images", *conditions.COLUMNS, "Notes"]
-    )
+    rates = ("eer", "d_prime") if any(row.rates for row in rows) else ()
+    scores = [*headings, *regions, *interval, *(RATES[rate] for rate in rates)]
+    table = Table(name, title, about, ["Set", "Method", *scores, "Images", *conditions.COLUMNS, "Notes"])
     table.marks = {row.mark for row in rows}
     for group in grouped(rows, lambda row: row.dataset).values():
         for row in group:
+            rivals = _rivals(row, group)
             cells = [Cell(row.dataset, style="set"), Cell(row.label, style="method")]
             for metric in metrics:
-                cells.append(_own_cell(row, metric, group))
+                cells.append(_own_cell(row, metric, rivals))
                 if has_paper:
                     cells.append(
                         score_cell(*row.published[metric], "paper") if metric in row.published else Cell(style="paper")
@@ -84,11 +99,12 @@ def score_table(name: str, title: str, about: str, rows: Sequence[TableRow], met
             if regions:
                 cells.append(Cell() if row.region_error is None else score_cell(row.region_error, None))
             cells += [_interval_cell(row)] if interval else []
+            cells += (rate_cell(rate, row.rates, [each.rates for each in rivals]) for rate in rates)
             images = sum(member.summary.images for member in row.members)
-            cells.append(Cell(f"{images:,}" if images else "", style="number"))
+            cells.append(Cell(f"{images:,}" if images else "", style="number count"))
             cells += (Cell(text, style="condition") for text in conditions.conditions_of(row.members))
             table.rows.append([*cells, table.cite(_notes(row))])
-            table.records.append(_record(row, images))
+            table.records.append({**_record(row, images), **(rate_fields(row.rates) if rates else {})})
     return table
 
 
@@ -96,13 +112,14 @@ def _own_cell(row: TableRow, metric: str, rivals: Sequence[TableRow]) -> Cell:
     if not row.members:
         return Cell("not run", style="number absent")
     mean, deviation, _ = row.estimate(metric)
-    # Only scores of the same images, of people who were not trained on, compete.
-    fair = [each for each in rivals if each.members and not each.mark]
-    same = [each for each in fair if _test_sets(each) == _test_sets(row)]
-    is_best = (
-        metric == "f1" and row in fair and len(same) > 1 and mean == max(each.estimate(metric).mean for each in same)
-    )
-    return score_cell(mean, deviation, "best" * is_best)
+    others = (each.estimate(metric).mean for each in rivals)
+    return score_cell(mean, deviation, "best" * is_best(mean, others, lowest=metric in ("nice1", "nice2")))
+
+
+def _rivals(row: TableRow, group: Sequence[TableRow]) -> list[TableRow]:
+    """Only scores of the same images, of people who were not trained on, compete."""
+    fair = [each for each in group if each.members and not each.mark]
+    return [each for each in fair if _test_sets(each) == _test_sets(row)] if row in fair else []
 
 
 def _test_sets(row: TableRow) -> set[str]:
