@@ -68,7 +68,7 @@ test: setup $(VENV)/.torch $(VENV)/.dev ## Lint, type-check and test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest $(value ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(value ARGS)
 
 setup: $(VENV)/.irismask ## Only set up: .venv, and Caffe
 	@caffe=$$($(IRISMASK) setup-caffe) && { [ "$$caffe" -ef $(BIN)/caffe ] || ln -sf "$$caffe" $(BIN)/caffe; }
