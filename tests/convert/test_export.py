@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -7,11 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import irismask
 from irismask.cli.export import export as export_command
 from irismask.convert import export as exporting
+from irismask.data.images import write_png
+from irismask.data.masks import read_mask
+from irismask.data.rendered import render_eye
 from irismask.engines.onnx.runtime import Session
 from irismask.errors import IrisMaskError, UsageError
 from irismask.inference import models
+from irismask.metrics import Confusion
 from irismask.runs import DEPLOY_NET, WEIGHTS
 from trials import assert_close, predictions
 
@@ -39,6 +45,20 @@ def test_the_command_writes_a_file_that_plain_onnxruntime_runs(run, tmp_path, on
     inputs["data"] = np.random.default_rng(0).uniform(0, 255, (1, 3, 49, 65)).astype(np.float32)
     expected = predictions(onnx_engine, run.folder / DEPLOY_NET, run.checkpoint().weights, [inputs])
     assert_close(session.run(["prob"], inputs)[0], expected)
+
+
+def test_the_manual_s_program_gets_lite_s_mask_from_the_file_alone(repository, tmp_path, monkeypatch, installed):
+    program = re.findall(r"```python\n(.*?)```", (repository / "docs/onnx.md").read_text("utf-8"), re.S)[-1]
+    assert "irismask" not in program
+    monkeypatch.chdir(tmp_path)
+    installed()
+    export_command("lite", None)
+    # The margin makes the iris too small for one pass.
+    for seed, margin in ((3, 0), (4, 150)):
+        write_png(Path("eye.png"), np.pad(render_eye(seed).image, margin, mode="edge"))
+        exec(program, {})
+        agreement = Confusion.between(read_mask(Path("mask.png")), irismask.segment("eye.png").mask)
+        assert (agreement.tp > 1000, agreement.scores()["f1"] > 0.95) == (True, True)
 
 
 def test_a_bundled_model_goes_to_the_working_folder(run, tmp_path, monkeypatch, installed, capsys):
