@@ -66,6 +66,7 @@ def evaluate(
     net: Annotated[str | None, typer.Option(help="With --dataset, names the run that `train` made by default.")] = None,
     dataset: Annotated[str | None, typer.Option(help="Score on this set's test images.")] = None,
     all_images: Annotated[bool, typer.Option("--all-images", help="Score on the whole of --dataset.")] = False,
+    usable: Annotated[bool, typer.Option("--usable", help="Score the mask without lashes and reflections.")] = False,
     size: _Frame = None,
     out: Annotated[
         Path | None,
@@ -84,6 +85,6 @@ def evaluate(
     choices |= {"net": net, "dataset": dataset, "data": data, "all_images": all_images, "size": size, "out": out}
     choices |= {"engine": engine, "samples": samples, "detector": detector, "pupil_radius": pupil, "iris_radius": iris}
     with meter("Evaluating") as show:
-        evaluation = irismask.evaluate(model, **choices, on_image=show)
+        evaluation = irismask.evaluate(model, **choices, usable=usable, on_image=show)
     print_evaluation(evaluation.summary)
     say(f"See scores.csv and the errors in overlays/, in {evaluation.folder}")

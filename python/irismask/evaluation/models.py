@@ -20,7 +20,8 @@ from irismask.evaluation.folders import STAGING, claimed, keep
 from irismask.evaluation.protocols import Protocol
 from irismask.evaluation.provenance import conditions_of
 from irismask.evaluation.scoring import compare
-from irismask.evaluation.summary import Evaluation, ImageScore, RegionScore, Summary
+from irismask.evaluation.summary import Conditions, Evaluation, ImageScore, RegionScore, Summary
+from irismask.files import digest
 from irismask.inference.many import map_images
 from irismask.inference.region import Detector, RegionSegmenter
 from irismask.inference.segmenter import Segmenter
@@ -38,6 +39,7 @@ def score_model(
     frame: Size | None = None,
     snapshot: Path | None = None,
     overlays: bool = True,
+    usable: bool = False,
     on_image: Callable[[int, int], None] | None = None,
 ) -> Evaluation:
     """Write masks, overlays and scores into the first of the `folders` that holds no other evaluation."""
@@ -46,8 +48,10 @@ def score_model(
     with factory() as segmenter:
         conditions = conditions_of(segmenter, split, places[0].base, protocol, frame)
         conditions = replace(conditions, snapshot=snapshot.stem if snapshot else None)
+        if usable:
+            conditions = _of_usable_mask(conditions)
         with claimed(folders, conditions) as folder:
-            measure = partial(_measure, (folder / STAGING).absolute(), conditions.frame, overlays)
+            measure = partial(_measure, (folder / STAGING).absolute(), conditions.frame, overlays, usable)
             with closing(map_images(measure, list(zip(split.test, places, strict=True)), segmenter, factory)) as done:
                 for score, duration, is_colour, ranked in done:
                     measured.append((score, duration, is_colour))
@@ -66,8 +70,24 @@ def score_model(
             return keep(summary, per_image, folder)
 
 
+def _of_usable_mask(conditions: Conditions) -> Conditions:
+    """It is another evaluation than the mask's, and no paper has a figure for it."""
+    return replace(
+        conditions,
+        usable=True,
+        published={},
+        departures=[*conditions.departures, "The usable mask was scored, which leaves out lashes and reflections."],
+        settings_digest=digest(f"{conditions.settings_digest} usable".encode()),
+    )
+
+
 def _measure(
-    folder: Path, frame: Size | None, overlays: bool, segmenter: Segmenter, item: tuple[Sample, NamedImage]
+    folder: Path,
+    frame: Size | None,
+    overlays: bool,
+    usable: bool,
+    segmenter: Segmenter,
+    item: tuple[Sample, NamedImage],
 ) -> tuple[ImageScore, float, bool, ErrorRanking | None]:
     """The scores, the seconds, whether the image is in colour, and how well the uncertainty ranks its errors."""
     sample, place = item
@@ -78,6 +98,8 @@ def _measure(
         raise UsageError(f"{sample.mask} holds boxes, which can score only a detector. Give polygons or masks.")
     start = time.perf_counter()
     result = segmenter.segment(image)
+    if usable:
+        result = replace(result, mask=result.usable)
     seconds, ranking = time.perf_counter() - start, None
     if result.uncertainty is not None:
         ranking = ErrorRanking()

@@ -33,6 +33,7 @@ def evaluate(
     net: str | None = None,
     dataset: PathLike | None = None,
     all_images: bool = False,
+    usable: bool = False,
     size: str | tuple[int, int] | None = None,
     out: PathLike | None = None,
     detector: PathLike | None = None,
@@ -84,7 +85,9 @@ def evaluate(
     factory = partial(
         _load, model, engine, samples, detector=detector, pupil_radius=pupil_radius, iris_radius=iris_radius
     )
-    return score_model(factory, tested, [out] if out else folders, frame=frame, snapshot=snapshot, on_image=on_image)
+    return score_model(
+        factory, tested, [out] if out else folders, frame=frame, snapshot=snapshot, usable=usable, on_image=on_image
+    )
 
 
 def _load(model: PathLike, engine: str | None, samples: int | None, **others: Any) -> Segmenter:

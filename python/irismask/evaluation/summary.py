@@ -75,6 +75,8 @@ class Conditions:
     """A departure makes the training less than the recipe's."""
     samples: int | None = None
     detector: bool = False
+    usable: bool = False
+    """The mask without lashes and reflections was scored."""
     engine: str | None = None
     engine_name: str | None = None
 
