@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from irismask.data.frames import Size
+from irismask.data.frames import Box, Size
 from irismask.inference.crops import Cropper
 from irismask.inference.result import Result
 from irismask.inference.search import find_eyes
@@ -67,7 +67,7 @@ def test_the_mask_lands_on_the_iris_without_any_tile(size, circle, passes, has_s
     assert f1(result.mask, iris_of(image)) > 0.97
     assert np.argwhere(result.mask).mean(0) == pytest.approx(np.argwhere(iris_of(image)).mean(0), abs=0.4)
     assert result.limbus == pytest.approx(circle, abs=0.02 * circle[2])
-    assert oracle.passes <= passes
+    assert oracle.passes <= passes + (has_shapes and passes > 1)  # A small eye's opening takes a crop of its own.
     assert (result.opening is None) != has_shapes
 
 
@@ -115,6 +115,14 @@ def test_tiles_find_each_small_eye_once_wherever_their_edges_fall():
         image[y - 30 : y + 30, x - 30 : x + 30] = eye((60, 60), 30, 30, 9)
     assert Size.of(image) == size
     assert np.array([each.limbus[:2] for each in segment(image).eyes]) == pytest.approx(np.array(places), abs=0.6)
+
+
+@pytest.mark.parametrize("turns", [1, 3])
+def test_a_turned_crops_maps_and_their_mirror_image_are_turned_back(turns):
+    image = eye((640, 480), 300, 200, 60, upper=-0.5)
+    crop = Cropper(Oracle(), NET, image).turned(turns).around(320 + 190j, 220)
+    crop.add_mirror_image()
+    assert f1(crop.maps.in_pixels(crop.maps.iris, Box(0, 0, 640, 480)) > 0.5, iris_of(image)) > 0.97
 
 
 def test_one_map_halves_that_the_lids_cut_apart_are_one_iris():

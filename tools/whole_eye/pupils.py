@@ -4,7 +4,6 @@ import csv
 import math
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
 from irismask import Segmenter
@@ -35,10 +34,7 @@ def headset(segmenter: Segmenter, sets: Sets) -> Iterator[Row]:
 
 def videos(segmenter: Segmenter, sets: Sets) -> Iterator[Row]:
     for path in sorted((sets.data / "videos").glob("*.mp4")) if sets.may_use("videos") else ():
-        capture, found = cv2.VideoCapture(str(path)), []
-        while (frame := capture.read())[0]:
-            pupil = segmenter(cv2.cvtColor(frame[1], cv2.COLOR_BGR2RGB)).pupil
-            found.append(pupil.r if pupil else math.nan)
+        found = [result.pupil.r if result.pupil else math.nan for result in segmenter.each(path)]
         radii = np.array(found)
         spikes = sum(
             abs(radii[place] / np.nanmedian(radii[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS + 1]) - 1) > _SPIKE

@@ -1,10 +1,13 @@
 """Ellipses for discs that a net has drawn whole, as probabilities in cells."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.geometry.shapes import Points
+from irismask.geometry.fitting import fit_circle
+from irismask.geometry.shapes import Ellipse, Points
 
 
 def largest_part(region: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -24,3 +27,14 @@ def disc_edge(probability: NDArray[np.float32]) -> Points:
         before, after = plane[rows, columns], plane[rows, columns + 1]
         points.append(np.column_stack([columns + (0.5 - before) / (after - before), rows])[:, ::order])
     return np.concatenate(points)
+
+
+def fit_like(points: Points, model: Ellipse) -> Ellipse | None:
+    """The ellipse through the points that has the model's direction and ratio of axes."""
+    cos, sin, ratio = math.cos(model.angle), math.sin(model.angle), model.minor / model.major
+    to_round = np.array([[cos, -sin], [sin / ratio, cos / ratio]])
+    circle = fit_circle(points @ to_round.T)
+    if circle is None:
+        return None
+    x, y = np.linalg.solve(to_round, circle[:2])
+    return Ellipse(float(x), float(y), circle.r, circle.r * ratio, model.angle)

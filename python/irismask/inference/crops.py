@@ -20,41 +20,63 @@ _TILE_OVERLAP = 0.14
 class Crop:
     """One pass of the net."""
 
-    def __init__(self, predict: Predict, blob: NDArray[np.uint8], origin: complex, pixel: tuple[float, float]) -> None:
+    def __init__(
+        self, predict: Predict, blob: NDArray[np.uint8], turns: int, origin: complex, pixel: tuple[float, float]
+    ) -> None:
         """`origin` and `pixel` are the corner and the size of the blob's first pixel, in the image's pixels."""
-        cells, (_, height, width) = predict(blob), blob.shape
+        self._predict, self._upright, self._turns = predict, np.rot90(blob, turns, (1, 2)), turns
+        cells, (_, height, width) = self._turned_back(predict(self._upright)), blob.shape
         cell = (pixel[0] * width / cells.shape[2], pixel[1] * height / cells.shape[1])
-        self._predict, self._blob, self.maps = predict, blob, Maps(cells, (origin.real, origin.imag), cell)
+        self.maps, self._is_mirrored = Maps(cells, (origin.real, origin.imag), cell), False
         self.side = min(width * pixel[0], height * pixel[1])
         """The shorter side of the net's input, in the image's pixels."""
-        self._is_mirrored = False
 
     def add_mirror_image(self) -> None:
         """Average with the net's answer for the mirrored input. A false iris seldom fools it in the same way twice."""
         if not self._is_mirrored:
-            mirrored = self._predict(self._blob[:, :, ::-1])[:, :, ::-1]
+            mirrored = self._turned_back(self._predict(self._upright[:, :, ::-1])[:, :, ::-1])
             self.maps, self._is_mirrored = replace(self.maps, cells=(self.maps.cells + mirrored) / np.float32(2)), True
+
+    def _turned_back(self, cells: Plane) -> Plane:
+        return np.ascontiguousarray(np.rot90(cells, -self._turns, (1, 2)))
 
 
 class Cropper:
     """A scale is the image's pixels for each of the net's. Beyond the image, the net sees its mean colour."""
 
-    def __init__(self, predict: Predict, size: Size, image: NDArray[np.uint8]) -> None:
-        self._predict, self.net_size, self._image, self.image_size = predict, size, image, Size.of(image)
+    def __init__(self, predict: Predict, size: Size, image: NDArray[np.uint8], turns: int = 0) -> None:
+        self._predict, self._image, self.turns = predict, image, turns
+        self.net_size, self.image_size = size, Size.of(image)
+        self._halvings = [image]
+
+    def turned(self, turns: int) -> "Cropper":
+        """One that gives the net each crop after an odd number of quarter turns. The maps are turned back."""
+        turned = Cropper(self._predict, Size(*self.net_size[::-1]), self._image, turns)
+        turned._halvings = self._halvings
+        return turned
 
     def whole(self) -> Crop:
-        own, size = self.image_size, self.net_size
-        return self._crop(self._image, complex(*own) / 2, max(own.width / size.width, own.height / size.height))
+        size = self.net_size
+        image = self._halved(max(self.image_size.width / size.width, self.image_size.height / size.height) / 4)
+        own = Size.of(image)
+        return self._crop(image, complex(*own) / 2, max(own.width / size.width, own.height / size.height))
 
     def around(self, centre: complex, side: float) -> Crop:
         """The crop whose shorter side is so many of the image's pixels."""
         return self._crop(self._image, centre, side / min(self.net_size))
 
     def tiles(self, scale: float) -> Iterator[Crop]:
-        shrunk = _shrink(self._image, Size(*(max(round(side / scale), 1) for side in self.image_size)))
+        shrunk = _shrink(self._halved(scale), Size(*(max(round(side / scale), 1) for side in self.image_size)))
         own, overlap = Size.of(shrunk), _TILE_OVERLAP * min(self.net_size)
         columns, rows = (_tile_centres(*sides, overlap) for sides in zip(own, self.net_size, strict=True))
         return (self._crop(shrunk, complex(x, y), 1) for y in rows for x in columns)
+
+    def _halved(self, most: float) -> NDArray[np.uint8]:
+        """The image, shrunk by the largest power of two up to `most`."""
+        level = max(int(math.log2(min(most, *self.image_size))), 0)
+        while len(self._halvings) <= level:
+            self._halvings.append(_half(self._halvings[-1]))
+        return self._halvings[level]
 
     def _crop(self, image: NDArray[np.uint8], centre: complex, scale: float) -> Crop:
         """`image` may be a shrunken copy, and `centre` and `scale` are in its pixels."""
@@ -64,16 +86,14 @@ class Cropper:
         canvas = _shrink(image[Box(left, top, width, height).window], Size(net_width, net_height))
         if Size.of(canvas) != size:
             part, placed = canvas, Box(net_left, net_top, net_width, net_height).window
-            canvas, inside = (
-                np.empty((size.height, size.width, *image.shape[2:]), np.uint8),
-                np.zeros(size[::-1], np.uint8),
-            )
+            canvas = np.empty((size.height, size.width, *image.shape[2:]), np.uint8)
+            inside = np.zeros(canvas.shape[:2], np.uint8)
             canvas[placed], inside[placed] = part, 255
             canvas = fill_outside(canvas, inside)
         across, down = self.image_size.width / own.width, self.image_size.height / own.height
         pixel = (across * width / net_width, down * height / net_height)
         origin = complex(across * left - net_left * pixel[0], down * top - net_top * pixel[1])
-        return Crop(self._predict, to_blob(canvas, size), origin, pixel)
+        return Crop(self._predict, to_blob(canvas, size), self.turns, origin, pixel)
 
 
 def _tile_centres(image_side: int, net_side: int, overlap: float) -> list[float]:
@@ -83,11 +103,15 @@ def _tile_centres(image_side: int, net_side: int, overlap: float) -> list[float]
     return [round(start) + net_side / 2 for start in np.linspace(0, image_side - net_side, count)]
 
 
-def _shrink(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
+def _half(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """OpenCV halves many times faster than it shrinks by other factors. Odd last rows are too thin to matter."""
+    half = Size(*(side // 2 for side in Size.of(image)))
+    return resize_image(image[: 2 * half.height, : 2 * half.width], half)
+
+
+def _shrink(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
     while image.shape[0] >= 8 * size.height and image.shape[1] >= 8 * size.width:
-        half = Size(*(side // 2 for side in Size.of(image)))
-        image = resize_image(image[: 2 * half.height, : 2 * half.width], half)
+        image = _half(image)
     return resize_image(image, size)
 
 

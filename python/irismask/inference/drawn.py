@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.frames import Box, Size, cut_out
-from irismask.geometry.discs import disc_edge
+from irismask.geometry.discs import disc_edge, fit_like
 from irismask.geometry.fitting import fit_ellipse
 from irismask.geometry.shapes import Ellipse
 from irismask.inference.maps import Maps, Plane, expected_f1
@@ -19,6 +19,8 @@ _LEAST_ROUNDNESS = 0.3
 _MOST_RAGGED = 0.09
 """How far a disc's edge may stray from its ellipse, on average, in radii."""
 _LEAST_PUPIL_SHOWN = 0.45
+_ARC_TO_REFIT = (0.25, 0.75)
+"""The share of the pupil's edge that shows."""
 _SURE_OF_PUPIL = 0.8
 _OPENING_REACH = 2.2
 """From the iris's centre, in the sides of the box around it."""
@@ -33,9 +35,12 @@ class DrawnEye:
     close: Maps
     wide: Maps
     """Of a crop that holds the corners of the eye too."""
+    turns: int = 0
+    """The quarter turns that set the eye upright for the net."""
 
     def moved(self, right: int, down: int) -> "DrawnEye":
-        return DrawnEye(*(maps.moved(right, down) for maps in (self.near, self.close, self.wide)))
+        near, close, wide = (maps.moved(right, down) for maps in (self.near, self.close, self.wide))
+        return DrawnEye(near, close, wide, self.turns)
 
     def in_pixels(self, plane: Plane, size: Size) -> tuple[Box, Plane]:
         """One of the `near` maps, for the part that lies in an image of this size."""
@@ -43,11 +48,15 @@ class DrawnEye:
         return box, self.near.in_pixels(plane, box)
 
     def limbus(self) -> Ellipse | None:
-        return self._ellipse(Map.LIMBUS)
+        return self._ellipse(self.near.cells[Map.LIMBUS])
 
     def pupil(self, limbus: Ellipse) -> Ellipse | None:
         """None if too little of it shows, if the net is unsure of it, or if it does not fit the limbus."""
-        pupil, whole, visible = self._ellipse(Map.PUPIL), self.near.cells[Map.PUPIL], self.near.cells[Map.VISIBLE_PUPIL]
+        pupil, whole, visible = (
+            self._whole_pupil(limbus),
+            self.near.cells[Map.PUPIL],
+            self.near.cells[Map.VISIBLE_PUPIL],
+        )
         if pupil is None or min(expected_f1(whole), expected_f1(visible)) < _SURE_OF_PUPIL:
             return None
         area = math.pi * pupil.major * pupil.minor / math.prod(self.near.cell)
@@ -81,8 +90,22 @@ class DrawnEye:
             ramp(close.top, close.height, box.top, box.height), ramp(close.left, close.width, box.left, box.width)
         )
 
-    def _ellipse(self, which: Map) -> Ellipse | None:
-        edge = self.near.to_image(disc_edge(self.near.cells[which]))
+    def _whole_pupil(self, limbus: Ellipse) -> Ellipse | None:
+        """The net draws a large pupil too flat behind the lids. Its visible arcs and the limbus's shape tell better."""
+        cells = self.near.cells
+        # What shows comes from the visible pupil's map, which meets the iris's.
+        disc = np.minimum(cells[Map.VISIBLE_PUPIL] + cells[Map.PUPIL] * (1 - cells[Map.OPENING]), cells[Map.PUPIL])
+        drawn, edge = self._ellipse(disc), disc_edge(disc)
+        if drawn is None:
+            return None
+        columns, rows = np.rint(edge).astype(int).T
+        is_shown = cv2.erode(cells[Map.OPENING], np.ones((3, 3), np.uint8))[rows, columns] > 0.5
+        if not _ARC_TO_REFIT[0] < is_shown.mean() < _ARC_TO_REFIT[1]:
+            return drawn
+        return fit_like(self.near.to_image(edge[is_shown]), limbus) or drawn
+
+    def _ellipse(self, disc: Plane) -> Ellipse | None:
+        edge = self.near.to_image(disc_edge(disc))
         ellipse = fit_ellipse(edge)
         if ellipse is None or ellipse.minor < _LEAST_ROUNDNESS * ellipse.major:
             return None

@@ -1,7 +1,9 @@
 """How `lite` finds every eye: candidates from the whole frame or from tiles, each confirmed in a close crop."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from irismask.inference.crops import Crop, Cropper
 from irismask.inference.drawn import DrawnEye
@@ -14,17 +16,24 @@ _SMALLEST_SHARE = 0.08
 """A faint candidate is often only a part of its iris, so no step closer assumes a smaller one."""
 _PLAINLY_SEEN = 0.12
 """Where one iris is this large, others of about its size have been seen too, and no finer tiles are needed."""
-_TILE_ZOOMS = (2.7, 7.3)
-"""Against the net's longer side. The finest shows an iris of 0.8% of the image's longer side."""
-_FINEST_SCALE = 0.8
+_TILE_ZOOMS = (2.7, 6.2)
+"""Against the net's longer side. The finest shows an iris of 1% of the image's longer side."""
+_FINEST_SCALE, _LEAST_ZOOM = 0.8, 1.3
 _SMALLEST_IRIS = 7
 """In the image's pixels."""
 _FAINT, _FAINT_IN_TILE = 0.1, 0.3
 """The probabilities that earn a closer crop."""
 _MOST_FAILURES, _MOST_FAILURES_IN_TILES, _MOST_CLOSE_UPS = 3, 8, 2
-_SURE, _SURE_OF_MORE, _BEYOND_DOUBT = 0.7, 0.88, 0.94
-"""The confidence for the frame's first eye to count; for any other, of which there are many more chances to be
-false; and for one pass to be enough."""
+_SURE_OF_IRIS, _BEYOND_DOUBT = 0.7, 0.94
+"""The confidence for an iris without other maps to count, and for one pass to be enough."""
+_SURE_BY_SIZE = {0.1: 0.9, 0.3: 0.79}
+"""The least confidence in the iris with its pupil, by its share of the image's longer side. A picture offers many
+more chances for a small false eye, or a further one, than for a large one."""
+_RING_ALLOWANCE = 0.04
+"""How much less the mean of that and the iris's own confidence may be. A lash line or a button has no clear ring."""
+_SURE_OF_PARTNER, _FARTHEST_PARTNER = 0.84, 9
+"""For an iris of a found one's size, within so many diameters of it. A face's are five or six apart."""
+_SURE_OF_UPRIGHT, _SURE_OF_TURNED, _TURNING_GAIN = 0.965, 0.85, 0.01
 
 
 @dataclass(frozen=True)
@@ -34,14 +43,22 @@ class _Find:
 
 
 def find_eyes(cropper: Cropper, zooms: Iterable[float] = _TILE_ZOOMS) -> list[DrawnEye]:
-    finds: list[_Find] = []
     whole = cropper.whole()
-    _confirm_each(cropper, [(whole, each) for each in whole.maps.candidates(_FAINT)], finds, in_tiles=False)
+    finds = _in_whole_frame(cropper, whole)
+    if whole.maps.has_shapes and _may_be_sideways(whole, finds):
+        # The net knows turned eyes, but draws upright ones better.
+        turned = (_in_whole_frame(each, each.whole()) for each in map(cropper.turned, (1, 3)))
+        best = max(turned, key=_confidence)
+        if _confidence(best) > max(_confidence(finds) + _TURNING_GAIN, _SURE_OF_TURNED):
+            finds = best
     side = whole.side
     for zoom in zooms:
         scale = max(max(cropper.image_size) / (zoom * max(cropper.net_size)), _FINEST_SCALE)
+        if finds:
+            scale = max(scale, max(find.iris.diameter for find in finds) / (_PLAINLY_SEEN * min(cropper.net_size)))
         tile_side = scale * min(cropper.net_size)
-        if any(find.iris.diameter >= _PLAINLY_SEEN * side for find in finds) or tile_side > side / 1.6:
+        has_both_eyes = sum(find.iris.diameter >= _PLAINLY_SEEN / 2 * side for find in finds) > 1
+        if has_both_eyes or tile_side > side / _LEAST_ZOOM:
             break
         side = tile_side
         seen = [(tile, each) for tile in cropper.tiles(scale) for each in tile.maps.candidates(_FAINT_IN_TILE)]
@@ -52,27 +69,48 @@ def find_eyes(cropper: Cropper, zooms: Iterable[float] = _TILE_ZOOMS) -> list[Dr
 def follow_eyes(cropper: Cropper, last: Iterable[DrawnEye]) -> list[DrawnEye]:
     """In a recording, the eyes that were last seen stand in for the first pass, unless one is not found again."""
     finds: list[_Find] = []
-    irises = [iris for eye in last for iris in eye.near.candidates(0.5)[:1]]
-    for before in irises:
-        crop = cropper.around(before.centre, before.diameter / _CLOSE_UP)
+    seen = [(iris, eye.turns) for eye in last for iris in eye.near.candidates(0.5)[:1]]
+    irises = [iris for iris, _ in seen]
+    for before, turns in seen:
+        upright = cropper.turned(turns) if turns else cropper
+        crop = upright.around(before.centre, before.diameter / _CLOSE_UP)
         iris = next(filter(before.overlaps, crop.maps.candidates(0.5)), None)
         if iris is None or any(iris.overlaps(other.iris) for other in finds):
             break
         near = crop.maps.within(iris.surroundings)
         # An eye that was just here needs no mirror image to show that it is one.
-        is_sure = expected_f1(near.visible) >= _SURE_OF_MORE and near.iris.max() > 0.5
+        is_sure = expected_f1(near.visible) >= max(_SURE_BY_SIZE.values()) and near.iris.max() > 0.5
         if (
             is_sure
             and _WELL_FRAMED[0] <= iris.diameter / crop.side <= _WELL_FRAMED[1]
             and not _is_cut_off(crop.maps, iris)
         ):
-            finds.append(_Find(iris, DrawnEye(near, crop.maps, crop.maps)))
-        elif find := _confirm(cropper, crop, iris, is_extra=False, is_in_tile=False):
+            finds.append(_Find(iris, DrawnEye(near, crop.maps, crop.maps, turns)))
+        elif find := _confirm(upright, crop, iris, (), is_in_tile=False):
             finds.append(find)
     if irises and len(finds) == len(irises):
         return [find.eye for find in finds]
     is_large = any(iris.diameter >= _PLAINLY_SEEN * max(cropper.image_size) for iris in irises)
     return find_eyes(cropper, () if is_large else _TILE_ZOOMS)
+
+
+def _in_whole_frame(cropper: Cropper, whole: Crop) -> list[_Find]:
+    finds: list[_Find] = []
+    _confirm_each(cropper, [(whole, each) for each in whole.maps.candidates(_FAINT)], finds, in_tiles=False)
+    return finds
+
+
+def _confidence(finds: list[_Find]) -> float:
+    return max((expected_f1(find.eye.near.iris) for find in finds), default=0)
+
+
+def _may_be_sideways(whole: Crop, finds: list[_Find]) -> bool:
+    """Level lids leave an iris wider than it is high."""
+    if not finds:
+        return bool(whole.maps.visible.max() > _FAINT)
+    shown = finds[0].eye.near.visible > 0.5
+    is_level = shown.any(axis=0).sum() > 1.03 * shown.any(axis=1).sum()
+    return not is_level and _confidence(finds) < _SURE_OF_UPRIGHT
 
 
 def _confirm_each(
@@ -91,14 +129,17 @@ def _confirm_each(
             continue
         if in_tiles and any(map(candidate.overlaps, failed)):
             continue
-        find = _confirm(cropper, crop, candidate, is_extra=is_extra, is_in_tile=in_tiles)
+        find = _confirm(cropper, crop, candidate, finds, is_in_tile=in_tiles)
         if find and is_new(find.iris):
             finds.append(find)
         else:
             failed.append(candidate)
 
 
-def _confirm(cropper: Cropper, first: Crop, candidate: Candidate, *, is_extra: bool, is_in_tile: bool) -> _Find | None:
+def _confirm(
+    cropper: Cropper, first: Crop, candidate: Candidate, others: Sequence[_Find], *, is_in_tile: bool
+) -> _Find | None:
+    is_extra = is_in_tile or bool(others)
     found = _close_up(cropper, first, candidate)
     if found is None:
         return None
@@ -108,15 +149,27 @@ def _confirm(cropper: Cropper, first: Crop, candidate: Candidate, *, is_extra: b
     if is_in_tile or expected_f1(crop.maps.within(iris.surroundings).iris) < _BEYOND_DOUBT:
         crop.add_mirror_image()
     near = crop.maps.within(iris.surroundings)
-    if expected_f1(near.visible) < (_SURE_OF_MORE if is_extra else _SURE) or near.iris.max() <= 0.5:
+    share = 0 if is_extra else iris.diameter / max(cropper.image_size)
+    least = float(np.interp(share, list(_SURE_BY_SIZE), list(_SURE_BY_SIZE.values())))
+    least = least if near.has_shapes or is_extra else _SURE_OF_IRIS
+    if any(_are_a_pair(iris, other.iris) for other in others):
+        least = _SURE_OF_PARTNER
+    of_disc, of_iris = expected_f1(near.visible), expected_f1(near.iris)
+    if of_disc < least or (near.has_shapes and (of_disc + of_iris) / 2 < least - _RING_ALLOWANCE):
         return None
     # The corners of the eye lie beyond a close crop.
     wide = first
-    if is_in_tile or (near.has_shapes and iris.diameter < _PLAINLY_SEEN * first.side):
+    if is_in_tile or (near.has_shapes and iris.diameter < _WITH_CORNERS / 1.5 * first.side):
         wide = cropper.around(iris.centre, iris.diameter / _WITH_CORNERS)
-    if is_extra and expected_f1(wide.maps.within(iris.surroundings).visible) < _SURE:
+    # What passes for an eye close up seldom does among its surroundings too.
+    if (is_extra or near.has_shapes) and expected_f1(wide.maps.within(iris.surroundings).visible) < least:
         return None
-    return _Find(iris, DrawnEye(near, crop.maps, wide.maps))
+    return _Find(iris, DrawnEye(near, crop.maps, wide.maps, cropper.turns))
+
+
+def _are_a_pair(one: Candidate, other: Candidate) -> bool:
+    smaller, larger = sorted((one.diameter, other.diameter))
+    return larger < 1.3 * smaller and abs(one.centre - other.centre) < _FARTHEST_PARTNER * larger
 
 
 def _close_up(cropper: Cropper, crop: Crop, candidate: Candidate) -> tuple[Crop, Candidate] | None:
@@ -132,9 +185,8 @@ def _close_up(cropper: Cropper, crop: Crop, candidate: Candidate) -> tuple[Crop,
         if not near:
             return None
         candidate = near[0]
-        if _WELL_FRAMED[0] <= candidate.diameter / crop.side <= _WELL_FRAMED[1] and not _is_cut_off(
-            crop.maps, candidate
-        ):
+        is_well_sized = _WELL_FRAMED[0] <= candidate.diameter / crop.side <= _WELL_FRAMED[1]
+        if is_well_sized and not _is_cut_off(crop.maps, candidate):
             break
     return crop, candidate
 
