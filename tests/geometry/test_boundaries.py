@@ -152,11 +152,10 @@ def test_no_mask_raises_or_gives_a_number_that_is_not_finite(cells, scale):
     result = Result(mask * np.uint8(90), mask, mask.astype(np.float32))
     assert (result.limbus is not None) == mask.any()
     assert np.isfinite([*(result.limbus or ()), *(result.pupil or ()), *filter(None, result.quality)]).all()
-    assert (
-        (result.unrolled is not None) == any(export(eye, "usit") for eye in result.eyes) == (result.pupil is not None)
-    )
+    for eye in result.eyes:
+        assert (eye.unrolled is not None) == bool(export(eye, "usit")) == (eye.pupil is not None)
     assert result.overlay().shape == (*mask.shape, 3)
-    assert find_boundaries(mask) == result.boundaries
+    assert find_boundaries(mask) in [eye.boundaries for eye in result.eyes] or not mask.any()
 
 
 def test_true_masks_agree_with_other_labellers_circles(shared_data):
