@@ -24,7 +24,7 @@ from irismask.inference.montecarlo import dropout_masks
 from irismask.maps import Map
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs import DEPLOY_NET
-from irismask.runs.deploy import Deployment, trains_iris_only
+from irismask.runs.deploy import Deployment, draws_all_maps
 from irismask.runs.folder import Checkpoint, Run
 
 RUN_FILE = "model.onnx"
@@ -109,7 +109,7 @@ def _metadata(run: Run, iteration: int, deployment: Deployment, output: str) -> 
     meaning = "its last channel is the probability of iris. It spans the whole input, whatever its own size."
     if run.record.recipe.is_detector:
         meaning = "the detector's raw output, still to be decoded into boxes."
-    elif run.record.recipe.has_maps and not trains_iris_only(run.folder):
+    elif draws_all_maps(run.folder):
         meaning += f" The channels are: {', '.join(which.name.lower() for which in Map)}."
     metadata = {
         "net": run.record.settings.net,
