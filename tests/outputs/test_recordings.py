@@ -19,6 +19,7 @@ from irismask.data.rendered import render_eye
 from irismask.errors import UsageError
 from irismask.metrics import Confusion
 from irismask.outputs.table import ResultsTable
+from irismask.outputs.trace import Trace
 
 SIZE = Size(240, 180)
 EYE, OTHER = render_eye(3, SIZE), render_eye(4, SIZE)
@@ -198,3 +199,9 @@ def test_score_refuses_a_truth_that_ignores_the_exif_tag(tmp_path, orientation, 
     write_png(tmp_path / "truth/a.png", np.rot90(mask, turns))
     with pytest.raises(irismask.IrisMaskError, match="EXIF"):
         irismask.score(tmp_path / "out", tmp_path / "truth")
+
+
+def test_an_eye_that_stays_narrow_is_no_endless_blink():
+    trace, eye = Trace(), {"time": None, "eye": 1, "pupil_r": 9, "pupil_major": 9, "brightness": 100}
+    states = [trace.add([eye | {"frame": n, "openness": 0.9 if n < 5 else 0.45}], 1)[0] for n in range(60)]
+    assert (states[4], states[5], states[-1]) == ("open", "blink", "open")

@@ -30,7 +30,7 @@ class Trace:
         self.best_frame: int | None = None
         self._best = self._best_at = self._at = 0.0
         self._usual: tuple[float, float] | None = None
-        """The openness and the brightness of the recent frames with an open eye."""
+        """The openness and the brightness of the recent frames with an open eye or a pupil."""
         self._points: list[tuple[int, float, int, float, float]] = []
         self._spans: list[tuple[float, State]] = []
         self._stride, self._has_times = 1, False
@@ -45,8 +45,8 @@ class Trace:
         if not self._spans or self._spans[-1][1] != state:
             self._spans.append((self._at, state))
             self.blinks += state == "blink"
-        if state == "open":
-            row = rows[states.index(state)]
+        # An eye that stays narrow, with its pupil in view, is soon usual.
+        if row := next((row for row, its in zip(rows, states, strict=True) if its == "open" or row["pupil_r"]), None):
             now = np.array([row["openness"], row["brightness"]])
             usual = now if self._usual is None else self._usual + _FOLLOWING * (now - self._usual)
             self._usual = usual[0], usual[1]
