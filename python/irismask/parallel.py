@@ -72,8 +72,9 @@ def ordered_map(
     with closing(workers or Workers()) as workers:
         size = max(1, min(workers.batch, math.ceil(length_hint(items) / (_CALLS_AHEAD * workers.slots()))))
         rest, pending = iter(items), deque[tuple[list[_Item], Future[list[_Reply]]]]()
+        ahead = _CALLS_AHEAD if isinstance(items, Sequence) else 2  # A stream's items, such as frames, fill memory.
         while True:
-            while len(pending) < _CALLS_AHEAD * workers.slots() and (batch := list(islice(rest, size))):
+            while len(pending) < ahead * workers.slots() and (batch := list(islice(rest, size))):
                 pending.append((batch, workers.submit(partial(_attempt_each, function, batch))))
             if not pending:
                 return

@@ -33,13 +33,13 @@ def rows_of(out):
 
 def test_a_recording_gives_a_row_a_frame_and_tells_a_blink_from_a_dark_frame(tmp_path, video):
     blurred = np.array(Image.fromarray(EYE.image).reduce(4).resize(SIZE, Image.BICUBIC))
-    frames = [blurred] * 9 + [SHUT, SHUT, EYE.image, DARK, blurred]
+    frames = [blurred] * 9 + [SHUT, SHUT, EYE.image, DARK, SHUT, blurred]
     (found,) = irismask.segment_files(video(tmp_path / "eye.mp4", frames), out := tmp_path / "out")
     rows = rows_of(out)
-    assert [row["state"] for row in rows] == ["open"] * 9 + ["blink", "blink", "open", "dark", "open"]
-    assert [(int(row["frame"]), float(row["time"])) for row in rows] == [(n, round(n * 0.04, 2)) for n in range(14)]
+    assert [row["state"] for row in rows] == ["open"] * 9 + ["blink", "blink", "open", "dark", "dark", "open"]
+    assert [(int(row["frame"]), float(row["time"])) for row in rows] == [(n, round(n * 0.04, 2)) for n in range(15)]
     assert all(abs(float(row["pupil_major"]) - EYE.pupil.r) < 2 for row in rows if row["state"] == "open")
-    assert (found.status, found.frames, found.blinks, found.best_frame) == ("ok", 14, 1, 11)
+    assert (found.status, found.frames, found.blinks, found.best_frame) == ("ok", 15, 1, 11)
     assert list(out.rglob("*.png")) == [found.trace] == [out / "recordings/eye.mp4/trace.png"]
     each = [record for result in irismask.segment_each(tmp_path / "eye.mp4") for record in result.records()]
     assert [str(record["pupil_r"] or "") for record in each] == [row["pupil_r"] for row in rows]

@@ -102,7 +102,9 @@ def _of_model(model: Segmenter, split: Split) -> Conditions:
         bundled=bundled,
         run=run.folder.resolve(),
         trained_on=None if record.imported else settings.dataset,
-        started_from=None if settings.first_weights == record.recipe.first_weights else settings.first_weights,
+        started_from=None
+        if bundled or settings.first_weights == record.recipe.first_weights
+        else settings.first_weights,
         size=settings.size,
         iterations=None if record.imported else model.iteration,
         finished=run.is_last(model.iteration),

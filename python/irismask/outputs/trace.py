@@ -68,7 +68,8 @@ class Trace:
         if row["eye"]:
             least = _HALF_SHUT if row["pupil_r"] else _LIDDED
             return "blink" if row["openness"] < least * openness else "open"
-        if row["brightness"] < max(_DARK, _DARKER_THAN_USUAL * brightness):
+        is_brightening = self._spans and self._spans[-1][1] == "dark"
+        if is_brightening or row["brightness"] < max(_DARK, _DARKER_THAN_USUAL * brightness):
             return "dark"
         return "blink" if self._usual else "no_eye"
 
