@@ -19,6 +19,7 @@ LAYERS = [
     "caffeio",
     "maps",
     "metrics",
+    "forks",
     "parallel",
     "files",
     "cores",

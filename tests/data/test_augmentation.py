@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from irismask.data.augmentation import AUGMENTATIONS, appearance, blinks, views
+from irismask.data.augmentation import AUGMENTATIONS, appearance, blinks, cameras, occlusions, views
+from irismask.data.augmentation.ahead import drawn_ahead
 from irismask.data.augmentation.scenes import Scene
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size
@@ -115,3 +116,13 @@ def test_the_labels_follow_what_is_done_to_the_picture(change):
 def test_closing_the_lids_leaves_nothing_of_the_iris():
     closed = blinks.with_closed_lids(np.random.default_rng(0), painted_eye())
     assert (closed.labels.targets.any(), (closed.image > 127).any()) == (False, False)
+
+
+@pytest.mark.parametrize("name", ["cameras", "occlusions", "placement"])
+def test_batches_drawn_ahead_by_several_processes_are_the_same(name, rings, monkeypatch):
+    for module, count in ((cameras, "_RENDERED_OPEN"), (cameras, "_RENDERED_SHUT"), (occlusions, "_RENDERED_EYES")):
+        monkeypatch.setattr(module, count, 2)
+    alone, shared = (AUGMENTATIONS[name](rings, SIZE, 2, 0) for _ in range(2))
+    with drawn_ahead(shared, start=5, processes=2) as feed:
+        for number in (*range(5, 20), 3):
+            np.testing.assert_array_equal(feed(number), alone(number))

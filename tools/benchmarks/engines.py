@@ -102,8 +102,8 @@ def _time_training_step(engine: Engine, run: Run) -> float:
         if laps.enough():
             raise _TimedError
 
-    with suppress(_TimedError):
-        engine.train(training_job(run, None, on_step, lambda: False))
+    with suppress(_TimedError), training_job(run, engine, None, on_step, lambda: False) as job:
+        engine.train(job)
     return laps.median()
 
 

@@ -124,8 +124,8 @@ def _train_period(run: Run, engine: Engine, state: Path | None, watch: _Watch, s
     run.save()
     resume_from = Path(os.path.relpath(state, run.folder)) if state else None
     try:
-        with writing(run.folder / runs.LOG):
-            engine.train(training_job(run, resume_from, watch, should_stop))
+        with training_job(run, engine, resume_from, watch, should_stop) as job, writing(run.folder / runs.LOG):
+            engine.train(job)
     except IrisMaskError:
         # Pooling NaNs makes Caffe crash, and then the loss is the cause to report.
         if not watch.diverged:

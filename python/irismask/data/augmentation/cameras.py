@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from irismask.data.augmentation import appearance, blinks, optics, views
-from irismask.data.augmentation.scenes import Picture, Scene, kept
+from irismask.data.augmentation.scenes import Picture, Scene
+from irismask.data.augmentation.stock import Stock
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size, fill_outside
 from irismask.data.labels.labels import to_map_record
@@ -34,10 +34,10 @@ class Cameras:
             [counts[sample.part] ** -0.5 * (1 if sample.shows_iris else _WITHOUT_IRIS_MASKS) for sample in samples]
         )
         self._thresholds = np.cumsum(weights / weights.sum())[:-1]
-        self._samples = samples
-        self._real = kept(samples, lambda sample: Scene.of(*read_labels(sample), with_lid=True))
-        self._rendered = lru_cache(None)(lambda number: Scene.of(*render_labelled(number)))
-        self._shut = lru_cache(None)(lambda number: Scene.of(render_closed(number)))
+        self._real = Stock(len(samples), lambda n: Scene.of(*read_labels(samples[n]), with_lid=True), Scene.nbytes)
+        self._rendered = Stock(_RENDERED_OPEN, lambda n: Scene.of(*render_labelled(n)), Scene.nbytes)
+        self._shut = Stock(_RENDERED_SHUT, lambda n: Scene.of(render_closed(n)), Scene.nbytes)
+        self.stocks = self._real, self._rendered, self._shut
 
     def __call__(self, number: int) -> NDArray[np.uint8]:
         rng = np.random.default_rng([self._seed, number])
@@ -68,10 +68,10 @@ class Cameras:
         if kind == "clutter":
             return Scene.of(render_clutter(int(rng.integers(2**31)), self._size))
         if kind == "rendered":
-            return self._rendered(int(rng.integers(_RENDERED_OPEN)))
+            return self._rendered[int(rng.integers(_RENDERED_OPEN))]
         if kind == "shut rendered":
-            return self._shut(int(rng.integers(_RENDERED_SHUT)))
-        scene = self._real(self._samples[int(np.searchsorted(self._thresholds, rng.random()))])
+            return self._shut[int(rng.integers(_RENDERED_SHUT))]
+        scene = self._real[int(np.searchsorted(self._thresholds, rng.random()))]
         return blinks.with_closed_lids(rng, scene) if kind == "shut real" else scene
 
     def _backdrop(self, rng: Generator) -> Picture:

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -14,30 +13,32 @@ from irismask.data.augmentation import optics
 from irismask.data.augmentation.clean_irises import RADIUS, SIDE, CleanIris, clean_iris, rendered_clean_iris
 from irismask.data.augmentation.occluders import Occluded, occlude
 from irismask.data.augmentation.scenes import Picture
+from irismask.data.augmentation.stock import Stock
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size
 from irismask.data.lash_input import IRIS_SHARE, OCCLUDED, UNLABELLED, USABLE, to_lash_blob
 
 _RENDERED_SHARE, _RENDERED_EYES = 0.17, 400
-_IRISES_KEPT = 8000
+_BYTES_OF_AN_IRIS = 6 * SIDE**2
 
 
 class Occlusions:
     def __init__(self, samples: Sequence[Sample], size: Size, batch_size: int, seed: int) -> None:
-        self._samples, self._size, self._batch_size, self._seed = samples, size, batch_size, seed
+        self._size, self._batch_size, self._seed = size, batch_size, seed
         counts = Counter(sample.part for sample in samples)
         weights = np.array([counts[sample.part] ** -0.25 for sample in samples])
         self._thresholds = np.cumsum(weights / weights.sum())[:-1]
-        self._real = lru_cache(_IRISES_KEPT)(lambda number: clean_iris(*samples[number].read()))
-        self._rendered = lru_cache(None)(rendered_clean_iris)
+        self._real = Stock(len(samples), lambda n: clean_iris(*samples[n].read()), lambda _: _BYTES_OF_AN_IRIS)
+        self._rendered = Stock(_RENDERED_EYES, rendered_clean_iris, lambda _: _BYTES_OF_AN_IRIS)
+        self.stocks = self._real, self._rendered
 
     def __call__(self, number: int) -> NDArray[np.uint8]:
         rng = np.random.default_rng([self._seed, number])
         return np.stack([self._record(rng) for _ in range(self._batch_size)])
 
     def _record(self, rng: Generator) -> NDArray[np.uint8]:
-        real = rng.random() > _RENDERED_SHARE and self._real(int(np.searchsorted(self._thresholds, rng.random())))
-        clean = real or self._rendered(int(rng.integers(_RENDERED_EYES)))
+        real = rng.random() > _RENDERED_SHARE and self._real[int(np.searchsorted(self._thresholds, rng.random()))]
+        clean = real or self._rendered[int(rng.integers(_RENDERED_EYES))]
         occluded = occlude(rng, clean)
         mask = _predicted_mask(rng, clean, occluded)
         matrix = _pose(rng, self._size)

@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from irismask.data.augmentation.scenes import Picture, kept, limit_size
+from irismask.data.augmentation.scenes import Picture, limit_size
+from irismask.data.augmentation.stock import Stock
 from irismask.data.datasets import Sample
 from irismask.data.frames import Size, to_record
 
@@ -22,6 +23,7 @@ class _Epochs(ABC):
     """Goes through the samples in a new order each time."""
 
     repeats = 1
+    stocks: Sequence[Stock[Any]] = ()
 
     def __init__(self, samples: Sequence[Sample], size: Size, batch_size: int, seed: int) -> None:
         self._samples, self._size, self._batch_size, self._seed = samples, size, batch_size, seed
@@ -31,13 +33,13 @@ class _Epochs(ABC):
         places = range(number * self._batch_size, (number + 1) * self._batch_size)
         return np.stack([self._record(rng, self._sample_at(place // self.repeats), place) for place in places])
 
-    def _sample_at(self, place: int) -> Sample:
+    def _sample_at(self, place: int) -> int:
         epoch, position = divmod(place, len(self._samples))
         order = np.random.default_rng([self._seed, 1, epoch]).permutation(len(self._samples))
-        return self._samples[int(order[position])]
+        return int(order[position])
 
     @abstractmethod
-    def _record(self, rng: Generator, sample: Sample, place: int) -> Record: ...
+    def _record(self, rng: Generator, sample: int, place: int) -> Record: ...
 
 
 class Trimming(_Epochs):
@@ -45,8 +47,8 @@ class Trimming(_Epochs):
 
     repeats = 2
 
-    def _record(self, rng: Generator, sample: Sample, place: int) -> Record:
-        record = to_record(*sample.read(), self._size)[:, :, :: -1 if place % 2 else 1]
+    def _record(self, rng: Generator, sample: int, place: int) -> Record:
+        record = to_record(*self._samples[sample].read(), self._size)[:, :, :: -1 if place % 2 else 1]
         if rng.random() < 0.8:
             rows, columns = rng.integers(1, min(32, min(self._size) // 4) + 1, 2)
             record = record[:, rows:, columns:] if rng.random() < 0.5 else record[:, :-rows, :-columns]
@@ -59,11 +61,11 @@ class Trimming(_Epochs):
 class Jitter(_Epochs):
     """Enlarge from 256 to 286, crop back at random, and mirror half of the time."""
 
-    def _record(self, rng: Generator, sample: Sample, place: int) -> Record:
+    def _record(self, rng: Generator, sample: int, place: int) -> Record:
         width, height = self._size
         larger = Size(width * 286 // 256, height * 286 // 256)
         left, top = rng.integers(larger.width - width + 1), rng.integers(larger.height - height + 1)
-        record = to_record(*sample.read(), larger)[:, top : top + height, left : left + width]
+        record = to_record(*self._samples[sample].read(), larger)[:, top : top + height, left : left + width]
         return record[:, :, :: -1 if rng.random() < 0.5 else 1]
 
 
@@ -76,7 +78,6 @@ class _Pair(NamedTuple):
         image, mask = sample.read()
         return cls(limit_size(image), limit_size(mask * np.uint8(255)))
 
-    @property
     def nbytes(self) -> int:
         return int(self.image.nbytes + self.mask.nbytes)
 
@@ -88,10 +89,11 @@ class Placement(_Epochs):
 
     def __init__(self, samples: Sequence[Sample], size: Size, batch_size: int, seed: int) -> None:
         super().__init__(samples, size, batch_size, seed)
-        self._scene = kept(samples, _Pair.of)
+        self._pairs = Stock(len(samples), lambda number: _Pair.of(samples[number]), _Pair.nbytes)
+        self.stocks = [self._pairs]
 
-    def _record(self, rng: Generator, sample: Sample, place: int) -> Record:
-        scene, size = self._scene(sample), self._size_at(place - place % self._batch_size)
+    def _record(self, rng: Generator, sample: int, place: int) -> Record:
+        scene, size = self._pairs[sample], self._size_at(place - place % self._batch_size)
         own = np.array(Size.of(scene.mask))
         start, end = own * rng.uniform(-0.2, 0.2, 2), own * rng.uniform(0.8, 1.2, 2)
         scale = size / (end - start)

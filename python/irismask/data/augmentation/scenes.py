@@ -1,16 +1,13 @@
 """A picture that views are cut from, with its labels and the place of its iris."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.data.datasets import Sample
 from irismask.data.frames import Box, Size, cut_out
 from irismask.data.labels.labels import Labels
 from irismask.geometry.boundaries import find_boundaries
@@ -20,7 +17,6 @@ from irismask.maps import Map
 Picture = NDArray[Any]  # uint8, which OpenCV's stubs lose track of
 
 _LONGEST_SIDE = 800
-_BYTES_KEPT = 3_000_000_000
 _MOST_LABELS_ACROSS = 110
 """An iris is seldom wider than this in a record's labels, so finer ones are not kept."""
 _PUPILS_ACROSS = 4
@@ -64,7 +60,6 @@ class Scene:
         origin, centre = (box.left * scale, box.top * scale), (centre[0] * scale, centre[1] * scale)
         return cls(image, kept, origin, step * scale, centre, diameter * scale, is_whole, lid)
 
-    @property
     def nbytes(self) -> int:
         return int(self.image.nbytes + self.labels.planes.nbytes)
 
@@ -122,17 +117,3 @@ def _padded(planes: Picture, box: Box) -> Picture:
     after = (box.height - inside.height - before[0], box.width - inside.width - before[1])
     part = cut_out(planes, inside)
     return cv2.copyMakeBorder(part, before[0], after[0], before[1], after[1], cv2.BORDER_REPLICATE)
-
-
-class _Sized(Protocol):
-    @property
-    def nbytes(self) -> int: ...
-
-
-_Kept = TypeVar("_Kept", bound=_Sized)
-
-
-def kept(samples: Sequence[Sample], read: Callable[[Sample], _Kept]) -> Callable[[Sample], _Kept]:
-    """Reads a sample, and keeps as many as fit into a fixed amount of memory."""
-    some = [read(sample) for sample in samples[:: len(samples) // 16 + 1]]
-    return lru_cache(_BYTES_KEPT * len(some) // sum(each.nbytes for each in some))(read)

@@ -1,0 +1,37 @@
+"""Pictures that are read or rendered once, and then drawn from many times."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from irismask.forks import forked_map
+
+_Value = TypeVar("_Value")
+
+_MOST_BYTES = 3_000_000_000
+_MADE_IN_A_CALL = 16
+
+
+class Stock(Generic[_Value]):
+    """Keeps as many as fit into a fixed amount of memory. The rest are made anew each time."""
+
+    def __init__(self, count: int, make: Callable[[int], _Value], nbytes: Callable[[_Value], int]) -> None:
+        self._count, self._make, self._nbytes = count, make, nbytes
+        self._kept: dict[int, _Value] = {}
+        self._room = _MOST_BYTES
+
+    def __getitem__(self, number: int) -> _Value:
+        if number in self._kept:
+            return self._kept[number]
+        self._keep(number, value := self._make(number))
+        return value
+
+    def fill(self, processes: int) -> None:
+        for number, value in enumerate(forked_map(self._make, range(self._count), processes, _MADE_IN_A_CALL)):
+            if not self._keep(number, value):
+                break
+
+    def _keep(self, number: int, value: _Value) -> bool:
+        if has_room := self._room > 0:
+            self._kept[number] = value
+            self._room -= self._nbytes(value)
+        return has_room
