@@ -30,7 +30,7 @@ ARGS =
 
 PYTHON = python3
 VENV ?= .venv
-# pip's arguments for PyTorch. Typed on the command line, they replace an installed one; see docs/docker.md.
+# pip's arguments for PyTorch. Typed on the command line, they replace an installed one; see docs/engines.md.
 TORCH ?= torch==2.13.0
 TORCH_TYPED = $(filter command line,$(origin TORCH))
 

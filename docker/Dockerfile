@@ -1,4 +1,4 @@
-# Two targets; see docs/docker.md. Build from the repository's root. Nothing is compiled in either.
+# Two targets; see docs/engines.md. Build from the repository's root. Nothing is compiled in either.
 #   docker build -f docker/Dockerfile --target caffe -t irismask:caffe .
 #   docker build -f docker/Dockerfile --target torch -t irismask:torch .
 

@@ -1,4 +1,4 @@
-"""An evaluation as records. docs/report.md lists their fields, which are the keys of summary.json."""
+"""An evaluation as records. docs/evaluating.md lists their fields, which are the keys of summary.json."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

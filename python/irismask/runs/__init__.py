@@ -1,4 +1,4 @@
-"""A run: its folder, its record and what it was trained on. These are its files, as docs/runs.md lists them."""
+"""A run: its folder, its record and what it was trained on. These are its files, as docs/training.md lists them."""
 
 RECORD = "run.json"
 SOLVER = "solver.prototxt"

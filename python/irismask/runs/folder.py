@@ -1,4 +1,4 @@
-"""The run folder: Caffe's files, and the record that describes them. docs/runs.md gives the format."""
+"""The run folder: Caffe's files, and the record that describes them. docs/training.md gives the format."""
 
 import json
 import os

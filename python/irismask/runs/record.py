@@ -1,4 +1,4 @@
-"""What run.json holds. docs/runs.md gives the format."""
+"""What run.json holds. docs/training.md gives the format."""
 
 from dataclasses import dataclass, field
 from typing import Literal

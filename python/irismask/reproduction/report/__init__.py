@@ -1,4 +1,4 @@
-"""Evaluations as one HTML page, with its tables as CSV, Markdown and LaTeX. docs/report.md describes them."""
+"""Evaluations as one HTML page, with its tables as CSV, Markdown and LaTeX. docs/evaluating.md describes them."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
