@@ -6,11 +6,12 @@ import pytest
 
 import irismask
 from irismask.errors import IrisMaskError
+from irismask.geometry.shapes import Ellipse
 from irismask.recognition.codes import Template, encode_iris
 from irismask.recognition.distances import all_distances
 from irismask.recognition.quality import Quality, measure_sharpness
 from irismask.recognition.rates import BINS, Tally, rates_of
-from irismask.recognition.unrolling import Unrolled
+from irismask.recognition.unrolling import Unrolled, unroll_from_pupil
 
 SEEN = np.ones((64, 512), bool)
 
@@ -32,9 +33,31 @@ def test_an_iris_is_near_itself_turned_dimmed_and_partly_hidden_and_far_from_ano
     assert 0.42 < irismask.compare(own, code(texture(1))) < 0.5
 
 
+def test_a_misplaced_limbus_costs_little():
+    noise = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(260, 260)), (0, 0), 2)
+    image, pupil = np.clip(110 + 80 * noise, 0, 255).astype(np.uint8), Ellipse(130, 130, 40, 40, 0)
+    right, wrong = (
+        encode_iris(unroll_from_pupil(image, image > 0, pupil, limbus), 70)
+        for limbus in (Ellipse(130, 130, 100, 100, 0), Ellipse(138, 124, 106, 102, 0))
+    )
+    assert irismask.compare(right, wrong) < 0.2
+
+
+def test_a_template_of_an_earlier_kind_loads_and_is_not_compared(tmp_path):
+    np.savez(path := tmp_path / "eye.npz", format_version=1, kind="log-gabor-8-16-32", bits=np.ones((3, 32, 256), "i1"))
+    with pytest.raises(IrisMaskError, match="Make it again"):
+        irismask.compare(code(texture(0)), Template.load(path))
+
+
+def test_codes_that_agree_or_differ_in_every_bit_do_not_disturb_each_other():
+    ones = np.ones_like(code(texture(0)).bits)
+    ((one, other, distances),) = all_distances([Template(sign * ones) for sign in (1, 1, 1, -1, -1)])
+    assert distances.tolist() == np.where((one < 3) == (other < 3), 0, 0.5).tolist()
+
+
 def test_there_is_no_code_without_texture_and_a_tiny_iris_has_no_fine_band():
     assert code(texture(0), ~SEEN) is code(np.full((64, 512), 90, np.uint8)) is None
-    assert [band.any() for band in code(texture(0), radius=15).bits] == [False, True, True]
+    assert [band.any() for band in code(texture(0), radius=15).bits] == [False, True, True, True]
 
 
 def test_blocks_give_each_pair_once_with_its_own_distance(monkeypatch):

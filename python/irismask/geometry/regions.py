@@ -11,8 +11,11 @@ from irismask.geometry.shapes import Ellipse, Floats
 
 def in_radii(shape: Ellipse, width: int, height: int) -> Floats:
     """Each pixel's distance from the centre, where the outline is at 1."""
-    right = np.arange(width, dtype=np.float32) - np.float32(shape.x)
-    up = np.float32(shape.y) - np.arange(height, dtype=np.float32)[:, None]
+    return in_radii_at(shape, np.arange(width), np.arange(height)[:, None])
+
+
+def in_radii_at(shape: Ellipse, x: NDArray[np.intp], y: NDArray[np.intp]) -> Floats:
+    right, up = x.astype(np.float32) - np.float32(shape.x), np.float32(shape.y) - y.astype(np.float32)
     cos, sin = math.cos(shape.angle), math.sin(shape.angle)
     along, across = (right * cos + up * sin) / shape.major, (up * cos - right * sin) / shape.minor
     return np.asarray(np.sqrt(along * along + across * across))

@@ -19,7 +19,7 @@ from irismask.inference.usable import usable_mask
 from irismask.maps import Map
 from irismask.recognition.codes import Template, encode_iris
 from irismask.recognition.quality import Quality, measure_quality, measure_sharpness
-from irismask.recognition.unrolling import Unrolled, unroll
+from irismask.recognition.unrolling import Unrolled, unroll, unroll_from_pupil
 
 Mask = NDArray[np.bool_]
 
@@ -97,7 +97,11 @@ class Eye:
     @cached_property
     def template(self) -> Template | None:
         """The iris code, for `irismask.compare`. None without a pupil, or with next to no usable iris."""
-        return encode_iris(self.unrolled, (self.pupil.r + self.limbus.r) / 2) if self.unrolled and self.pupil else None
+        pupil, limbus = self.boundaries.pupil, self.boundaries.limbus
+        if pupil is None:
+            return None
+        unrolled = unroll_from_pupil(to_grey(self.image), self.usable, pupil, limbus)
+        return encode_iris(unrolled, (pupil.circle.r + limbus.circle.r) / 2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.matching.identities import Identity
-from irismask.recognition.codes import Template
+from irismask.recognition.codes import WAVELENGTHS, Template
 from irismask.recognition.distances import Block, all_distances
 from irismask.recognition.rates import Tally
 
@@ -20,11 +20,11 @@ class Pair(NamedTuple):
     second: int
 
 
-def pair_blocks(templates: Sequence[Template | None]) -> Iterator[Block]:
+def pair_blocks(templates: Sequence[Template | None], wavelengths: Sequence[int] = WAVELENGTHS) -> Iterator[Block]:
     """A pair with an image that gave no code has an infinite distance."""
     has_code = np.array([template is not None for template in templates])
     coded, everyone = np.flatnonzero(has_code), np.arange(len(templates))
-    for one, other, distances in all_distances([template for template in templates if template]):
+    for one, other, distances in all_distances([template for template in templates if template], wavelengths):
         yield coded[one], coded[other], distances
     for failed in np.flatnonzero(~has_code):
         others = np.flatnonzero(has_code | (everyone > failed))

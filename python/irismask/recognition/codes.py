@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -15,16 +16,24 @@ from irismask.errors import IrisMaskError
 from irismask.files import replacing
 from irismask.recognition.unrolling import Unrolled
 
-KIND = "log-gabor-8-16-32"
-"""Any change to how bits are made or compared needs another."""
-WAVELENGTHS, ROWS, COLUMNS = (8, 16, 32), 16, 256
+WAVELENGTHS, ROWS, COLUMNS = (8, 16, 32, 64), 16, 256
 SHAPE = (len(WAVELENGTHS), 2 * ROWS, COLUMNS)
 _FORMAT_VERSION = 1
-_FRAGILE_SHARE = 0.2
+_BANDWIDTH = 0.85
+"""A deviation, in octaves."""
+_FRAGILE_SHARE = 0.15
 _LEAST_PIXELS_A_WAVE = 5
 """A finer band of a small iris holds only the sensor's noise."""
-_LEAST_SHARE_SEEN = 0.05
+_LEAST_SHARE_SEEN, _LEAST_SHARE_OF_CELL = 0.05, 0.6
 _LIGHTING = cv2.getGaussianKernel(49, 12).T
+
+
+def kind_of(wavelengths: Sequence[int]) -> str:
+    """Any change to how bits are made or compared needs another."""
+    return "-".join(["log-gabor-rays", *map(str, wavelengths)])
+
+
+KIND = kind_of(WAVELENGTHS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,34 +65,42 @@ class Template:
         return template
 
 
-def encode_iris(unrolled: Unrolled, middle_radius: float) -> Template | None:
+def encode_iris(unrolled: Unrolled, middle_radius: float, wavelengths: Sequence[int] = WAVELENGTHS) -> Template | None:
     """`middle_radius` is halfway from the pupil to the limbus, in pixels. None if too little is seen."""
-    responses, seen = band_responses(unrolled)
+    responses, seen = band_responses(unrolled, wavelengths)
     if seen.mean() < _LEAST_SHARE_SEEN:
         return None
-    bits = np.zeros(SHAPE, np.int8)
-    for band, (wavelength, response) in enumerate(zip(WAVELENGTHS, responses, strict=True)):
+    bits = np.zeros((len(wavelengths), *SHAPE[1:]), np.int8)
+    for band, (wavelength, response) in enumerate(zip(wavelengths, responses, strict=True)):
         if wavelength / COLUMNS * 2 * np.pi * middle_radius >= _LEAST_PIXELS_A_WAVE:
             strength = np.abs(response)
-            shown = strength[:, seen].ravel()
+            shown = strength.reshape(2, -1).compress(seen.ravel(), axis=1).ravel()
             weakest = np.partition(shown, count := int(_FRAGILE_SHARE * shown.size))[count]
             bits[band] = (np.sign(response) * ((strength > max(weakest, 1e-5)) & seen)).reshape(SHAPE[1:])
-    return Template(bits) if bits.any() else None
+    return Template(bits, kind_of(wavelengths)) if bits.any() else None
 
 
-def band_responses(unrolled: Unrolled) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+def band_responses(unrolled: Unrolled, wavelengths: Sequence[int]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """Bands × (even, odd) × rows × columns of the log brightness, and where the iris is seen."""
     mask = unrolled.mask.astype(np.float32)
     shares, sums = (
-        cv2.resize(plane, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
+        _row_weights(len(mask)) @ cv2.resize(plane, (COLUMNS, len(mask)), interpolation=cv2.INTER_AREA)
         for plane in (mask, np.log(unrolled.texture.astype(np.float32) + 8) * mask)
     )
-    seen = shares > 0.75
+    seen = shares > _LEAST_SHARE_OF_CELL
     texture = sums / np.maximum(shares, 1e-6) * seen
     # Hidden parts take the brightness around them, so that a lid's edge gives no response.
     lighting = _along_rows(texture) / np.maximum(_along_rows(seen.astype(np.float32)), 1e-3)
-    analytic = np.fft.ifft(np.fft.fft((texture - lighting) * seen) * _filters())
+    analytic = np.fft.ifft(np.fft.fft((texture - lighting) * seen) * _filters(*wavelengths))
     return np.stack([analytic.real, analytic.imag], axis=1), seen
+
+
+@cache
+def _row_weights(count: int) -> NDArray[np.float32]:
+    """Overlapping rows, twice as close at the pupil as at the limbus, whose errors move the outer texture most."""
+    places = ROWS * np.log2(1 + (np.arange(count) + 0.5) / count)
+    weights = np.maximum(1 - np.abs(places - np.arange(0.5, ROWS)[:, None]), 0)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
 def _along_rows(plane: NDArray[Any]) -> NDArray[Any]:
@@ -92,7 +109,7 @@ def _along_rows(plane: NDArray[Any]) -> NDArray[Any]:
 
 
 @cache
-def _filters() -> NDArray[np.float32]:
+def _filters(*wavelengths: int) -> NDArray[np.float32]:
     frequencies = np.maximum(np.fft.fftfreq(COLUMNS), 1e-9)
-    octaves = np.log2(frequencies * np.array(WAVELENGTHS)[:, None, None])
+    octaves = np.log2(frequencies * np.array(wavelengths)[:, None, None]) / _BANDWIDTH
     return np.asarray(np.exp(-(octaves**2) / 2), np.float32)

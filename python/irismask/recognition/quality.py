@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from irismask.geometry.boundaries import Boundaries
 from irismask.geometry.lids import Lids
-from irismask.geometry.shapes import Ellipse, Floats
-from irismask.recognition.codes import band_responses
+from irismask.geometry.regions import in_radii_at
+from irismask.geometry.shapes import Ellipse
+from irismask.recognition.codes import WAVELENGTHS, band_responses
 from irismask.recognition.unrolling import Unrolled
 
 _MOST_SAMPLES_ACROSS = 400
@@ -72,7 +73,7 @@ def measure_quality(grey: NDArray[np.uint8], mask: NDArray[np.bool_], boundaries
         is_open = is_open & (y > lids.upper.y(x))
     if lids.lower:
         is_open = is_open & (y < lids.lower.y(x))
-    in_limbus_radii, in_pupil_radii = _in_radii(boundaries.limbus, x, y), _in_radii(boundaries.pupil, x, y)
+    in_limbus_radii, in_pupil_radii = in_radii_at(boundaries.limbus, x, y), in_radii_at(boundaries.pupil, x, y)
     ring = (in_limbus_radii <= 1) & (in_pupil_radii > 1)
     middle = (1 + pupil.r / limbus.r) / 2
     pupil_shade = _median(shades[is_open & (in_pupil_radii <= 0.8)])
@@ -91,7 +92,7 @@ def measure_quality(grey: NDArray[np.uint8], mask: NDArray[np.bool_], boundaries
 
 
 def measure_sharpness(unrolled: Unrolled) -> float | None:
-    responses, seen = band_responses(unrolled)
+    responses, seen = band_responses(unrolled, WAVELENGTHS[:1])
     power = float(np.median(np.abs(responses[0][:, seen]))) ** 2 if seen.any() else math.nan
     return _percent(power, power + _HALF_SHARP**2)
 
@@ -101,14 +102,6 @@ def _grid_around(limbus: Ellipse) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     reach = math.ceil(1.2 * limbus.major) + 1
     steps = np.arange(-reach, reach + 1, math.ceil(2 * reach / _MOST_SAMPLES_ACROSS))
     return round(limbus.x) + steps[None], round(limbus.y) + steps[:, None]
-
-
-def _in_radii(shape: Ellipse, x: NDArray[np.intp], y: NDArray[np.intp]) -> Floats:
-    """The distance from the centre, where the outline is at 1."""
-    right, up = (x - shape.x).astype(np.float32), (shape.y - y).astype(np.float32)
-    cos, sin = math.cos(shape.angle), math.sin(shape.angle)
-    along, across = (right * cos + up * sin) / shape.major, (up * cos - right * sin) / shape.minor
-    return np.asarray(np.sqrt(along * along + across * across))
 
 
 def _median(shades: NDArray[np.uint8]) -> float:
