@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -25,7 +24,7 @@ from irismask.data.images import natural_key, pixels_of
 from irismask.data.manifests import Side, is_list, locate, read_rows, relative_name
 from irismask.data.masks import iris_level, looks_inverted, read_mask
 from irismask.data.outlines import read_outlines
-from irismask.data.text import as_on_disk, read_lines
+from irismask.data.text import as_on_disk, composed, read_lines
 from irismask.errors import IrisMaskError, UsageError
 from irismask.parallel import ordered_map
 
@@ -312,7 +311,7 @@ def _with_subjects(samples: list[Sample], name: str, root: Path, pattern: str | 
 
 
 def _subject_key(subject: str) -> tuple[str | int, ...]:
-    return natural_key(unicodedata.normalize("NFC", subject))
+    return natural_key(composed(subject))
 
 
 def _subject_by_pattern(image: PurePath, pattern: str) -> str:

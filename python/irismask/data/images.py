@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from irismask.data.decoding import IMAGE_SUFFIXES, decode, require_within_limit, unreadable
 from irismask.data.depth import depth_of, to_eight_bits
 from irismask.errors import IrisMaskError
-from irismask.files import file_digest, kept_until_changed, walk, write_bytes
+from irismask.files import digest, file_digest, kept_until_changed, walk, write_bytes
 
 _shared_file_digest = kept_until_changed(file_digest)
 
@@ -29,6 +29,11 @@ def content_digest(path: Path) -> str:
         return _shared_file_digest(path) if path.suffix == ".json" else file_digest(path)
     except OSError as error:
         raise unreadable(path, error) from error
+
+
+def pixel_digest(image: NDArray[np.uint8]) -> str:
+    """No lossless conversion changes it."""
+    return digest(repr(image.shape).encode() + image.tobytes())
 
 
 def pixels_of(picture: Image.Image, source: Path | str, depth: int | None = None) -> NDArray[np.uint8]:

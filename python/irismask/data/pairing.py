@@ -4,7 +4,6 @@ All paths here are relative to the folder that was searched, so that the folders
 """
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
@@ -16,6 +15,7 @@ from irismask.data import circles
 from irismask.data.catalogue import SUBJECT_NAMINGS, Naming
 from irismask.data.decoding import IMAGE_SUFFIXES
 from irismask.data.images import find_files
+from irismask.data.text import composed
 from irismask.errors import IrisMaskError
 
 _MASK_WORD = r"(?:masks?|labels?|gt|(?:ground[ _-]?)?truths?|annotations?|seg|segmentations?|pred|predictions?)"
@@ -158,4 +158,4 @@ def _stem(path: PurePath) -> str:
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
+    return composed(text).casefold()

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from irismask.data.datasets import dataset_name
-from irismask.data.images import read_image
+from irismask.data.images import pixel_digest, read_image
 from irismask.data.selection import Selection
 from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest, write_csv
@@ -122,7 +122,7 @@ def match(
     with locked(folder, _MARK + ".lock"):
         if (folder / _MARK).exists() and (folder / _MARK).read_text() != source:
             raise UsageError(
-                f"{folder} holds the matching of other images or another model. Name a new folder with -o."
+                f"{folder} holds the matching of other images, another model or code. Name a new folder with -o."
             )
         (folder / _MARK).write_text(source)
         names = [image.name.as_posix() for image in images]
@@ -147,7 +147,7 @@ def _encode(segmenter: Segmenter, image: NamedImage) -> _Encoded:
     except IrisMaskError as error:
         return _Encoded(str(image.source), None, {"status": "unreadable", "note": str(error)})
     eye = (result or segmenter(pixels)).largest_eye
-    content, status = digest(repr(pixels.shape).encode() + pixels.tobytes()), "no_iris"
+    content, status = pixel_digest(pixels), "no_iris"
     if eye:
         status = "ok" if eye.template else "no_code"
     return _Encoded(

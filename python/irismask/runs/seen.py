@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from irismask.data.catalogue import KNOWN_SETS, family, set_named_in
 from irismask.data.datasets import Sample
-from irismask.data.images import content_digest, read_image
+from irismask.data.images import content_digest, pixel_digest, read_image
 from irismask.data.splits import Split
-from irismask.files import digest
 from irismask.parallel import ordered_map
 from irismask.runs.record import DataRecord
 
@@ -28,8 +27,7 @@ def image_digests(samples: Sequence[Sample]) -> list[set[str]]:
     """Each image's file, which no decoder's version changes, and its pixels, which no lossless conversion does."""
 
     def of_sample(sample: Sample) -> set[str]:
-        pixels = read_image(sample.image)
-        both = content_digest(sample.image), digest(repr(pixels.shape).encode() + pixels.tobytes())
+        both = content_digest(sample.image), pixel_digest(read_image(sample.image))
         return {each[:_DIGITS] for each in both}
 
     return list(ordered_map(of_sample, samples))
