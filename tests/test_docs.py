@@ -21,7 +21,7 @@ PYTHON_RUN_ELSEWHERE = {
     "architecture.md",  # nets/test_adding_a_net.py
     "onnx.md",  # convert/test_export.py
 }
-NEEDS_SLURM = "SLURMCluster"
+NEEDS_OTHER_SOFTWARE = re.compile(r"^(from dask_jobqueue |import iris$)", re.M)
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.S | re.M)
 
 
@@ -112,7 +112,7 @@ def test_the_python_examples_run(tmp_path, monkeypatch, video):
     for page in PAGES:
         names = {}
         for example in blocks(page, "python"):
-            if page.name not in PYTHON_RUN_ELSEWHERE and NEEDS_SLURM not in example:
+            if page.name not in PYTHON_RUN_ELSEWHERE and not NEEDS_OTHER_SOFTWARE.search(example):
                 exec(compile(shortened(example), page.name, "exec"), names)
     assert Path("runs/tuned/summary.json").exists()
 
