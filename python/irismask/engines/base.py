@@ -1,7 +1,7 @@
 """What an engine does: run a solver file, and run a deploy net."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -63,9 +63,15 @@ class TrainingJob:
 class Net(Protocol):
     passes_may_overlap: bool = False
     """Whether threads may run passes at once, if each gives every input."""
+    batch_size: int = 1
+    """How many passes `forward_each` should be given to be fastest."""
 
     def forward(self, inputs: Mapping[str, Floats]) -> Floats:
         """Return the last layer's output. An input that is left out keeps its value from the call before."""
+
+    def forward_each(self, passes: Sequence[Mapping[str, Floats]]) -> list[Floats]:
+        """Passes that have nothing to do with each other. Each gives every input."""
+        return [self.forward(inputs) for inputs in passes]
 
     def weights(self) -> Weights:
         """The blobs as they are now, with the statistics that batch-norm layers have gathered."""

@@ -31,6 +31,21 @@ DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 SOLVER = 'base_lr: 0.01 lr_policy: "step" gamma: 0.5 stepsize: 2 momentum: 0.9 iter_size: 2 clip_gradients: 1'
 
 
+@pytest.fixture
+def bfloat16(monkeypatch):
+    """Also where the processor only imitates it."""
+    monkeypatch.setattr("irismask.engines.torch.engine.gains_from_bfloat16", lambda _: True)
+
+
+def test_a_processor_without_bfloat16_keeps_to_float32(monkeypatch, tmp_path):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    engine = TorchEngine(device="cpu", precision="mixed")
+    trial = Trial(tmp_path, one_stage(training=True), SOLVER, noise_records(grey=True))
+    assert engine.device.precision == "float32"
+    assert trial.train(engine, 2).losses == trial.train(ON_CPU, 2).losses
+
+
+@pytest.mark.usefixtures("bfloat16")
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("rewrites", [True, False])
 def test_mixed_precision_trains_nearly_as_float32_does(device, rewrites, tmp_path):
@@ -41,6 +56,7 @@ def test_mixed_precision_trains_nearly_as_float32_does(device, rewrites, tmp_pat
     assert update_error(found, expected) < 0.2
 
 
+@pytest.mark.usefixtures("bfloat16")
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("precision", ["float32", "mixed"])
 def test_indices_stay_exact_through_a_deconvolution(device, precision, tmp_path):

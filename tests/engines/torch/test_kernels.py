@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional
 
 from irismask.engines.torch.arithmetic import true_float32
-from irismask.engines.torch.kernels import dft, narrow, single_channel
+from irismask.engines.torch.kernels import dft, narrow, single_channel, winograd
 from irismask.engines.torch.kernels.moments import moments
 from trials import assert_close
 
@@ -39,6 +39,24 @@ def test_convolutions_and_their_gradients_are_conv2ds(convolve, inputs, kernel, 
     expected = with_gradients(functional.conv2d(*arguments, padding=pad), arguments)
     for ours, theirs in zip(found, expected, strict=True):
         assert_close(ours, theirs, 1e-5)
+
+
+@pytest.mark.parametrize("is_transposed", [False, True])
+@pytest.mark.parametrize("size", [(4, 5), (17, 32), (41, 9)])
+@pytest.mark.parametrize(
+    ("kernel", "stride", "pad", "tile"),
+    [(3, 1, 1, (6, 4)), (3, 1, 0, (2, 5)), (3, 1, 2, (3, 3)), (4, 1, 1, (5, 2)), (4, 2, 1, (4, 7)), (4, 2, 0, (2, 3))],
+)
+def test_winograds_convolutions_are_torchs(kernel, stride, pad, tile, size, is_transposed, monkeypatch):
+    monkeypatch.setattr(winograd, "_CACHED_ELEMENTS", 3000)  # So that even these maps come in pieces.
+    inputs, outputs = (3, 5) if is_transposed else (5, 3)
+    x, weight, bias = arguments = random_tensors((2, inputs, *size), (3, 5, kernel, kernel), (outputs,))
+    direct = (functional.conv_transpose2d if is_transposed else functional.conv2d)(*arguments, stride, pad)
+    plan = winograd.Plan(weight.shape, stride, pad, tile, is_transposed)
+    with true_float32(torch.device("cpu")):
+        found = with_gradients(winograd.convolve(x, winograd.kernel_planes(weight, plan), bias, plan), arguments)
+    for ours, theirs in zip(found, with_gradients(direct, arguments), strict=True):
+        assert_close(ours, theirs, 5e-5)
 
 
 def test_the_fastest_products_keep_float32():

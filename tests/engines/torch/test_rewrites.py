@@ -1,6 +1,7 @@
 """Rewrites keep the function: where they match, and where a user's edit makes them stand back."""
 
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from trials import (
     named,
     noise_records,
     one_stage,
+    paper_deploy,
     predictions,
     write_net,
 )
@@ -111,3 +113,15 @@ def test_the_committed_nets_match_whatever_their_layers_are_called(name, stages,
     kinds = rewritten_kinds(net)
     assert kinds["Unpooling"] == kinds["BatchNormReLUPooling"] == stages
     assert not {"Tile", "Crop", "Scale", "LRN"} & set(kinds)
+
+
+def test_a_batch_shares_wide_layers_and_gives_what_single_passes_give(caffe, tmp_path, random_weights, random_inputs):
+    """The GAN normalises each image by itself, and takes a dropout mask for each."""
+    deploy, random = paper_deploy(tmp_path, "gan", (32, 32)), np.random.default_rng(0)
+    weights = random_weights(deploy)
+    passes = [random_inputs(deploy, random.random) for _ in range(3)]
+    for brightness, inputs in zip((60, 160, 255), passes, strict=True):
+        inputs["data"] *= brightness
+    with closing(ON_CPU.open(deploy, weights)) as net:
+        assert net.batch_size > 1
+        assert_close(np.concatenate(net.forward_each(passes)), predictions(caffe, deploy, weights, passes))

@@ -1,6 +1,6 @@
 """A deploy net that computes again only what its changed inputs reach."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -10,7 +10,9 @@ from irismask.engines.base import Floats, Net
 from irismask.engines.checks import check_input
 from irismask.engines.torch.arithmetic import true_float32
 from irismask.engines.torch.graph import Graph, Value
-from irismask.engines.torch.program import run_nodes
+from irismask.engines.torch.program import run_nodes, run_together
+
+BATCH_SIZE = 8
 
 
 class TorchNet(Net):
@@ -21,6 +23,8 @@ class TorchNet(Net):
         # Caffe's inputs hold zeros until they are set.
         self._values = {value: torch.zeros(value.shape, device=device) for value in graph.inputs}
         self._has_run = False
+        if not self._streams and any(node.shares_weights for node in graph.nodes):
+            self.batch_size = BATCH_SIZE
 
         feeds = {value: frozenset([value]) for value in (*graph.inputs, *graph.streams)}
         self._feeds_of_node = {}
@@ -43,8 +47,15 @@ class TorchNet(Net):
         with true_float32(self._device):
             run_nodes(stale, self._values, self._keep)
         self._has_run = True
-        (result,) = self._graph.results
-        return self._values[result].float().cpu().numpy().copy()
+        return self._output(self._values)
+
+    def forward_each(self, passes: Sequence[Mapping[str, Floats]]) -> list[Floats]:
+        if self.batch_size == 1:
+            return super().forward_each(passes)
+        each = [dict(self._checked(name, array) for name, array in inputs.items()) for inputs in passes]
+        with true_float32(self._device):
+            run_together(self._graph.nodes, each, self._graph.results)
+        return list(map(self._output, each))
 
     def weights(self) -> Weights:
         return self._graph.weights()
@@ -53,6 +64,10 @@ class TorchNet(Net):
         for stream in self._streams.values():
             stream.close()
         self._values.clear()
+
+    def _output(self, values: Mapping[Value, Tensor]) -> Floats:
+        (result,) = self._graph.results
+        return values[result].float().cpu().numpy().copy()
 
     def _checked(self, name: str, array: Floats) -> tuple[Value, Tensor]:
         check_input(name, array, self._inputs)

@@ -57,6 +57,12 @@ def _is_usable(number: int) -> bool:
     return any(int(code) <= own and (kind == "compute" or int(code) // 10 == own // 10) for kind, code in built)
 
 
+def gains_from_bfloat16(device: torch.device) -> bool:
+    """A processor without instructions for it would imitate them, several times more slowly than it does float32."""
+    is_wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return device.type == "cuda" or (is_wide and torch.cpu._is_avx512_bf16_supported())
+
+
 def mix_precision(graph: Graph, device: torch.device) -> None:
     """Run under bfloat16 autocast every node but those that handle pooling indices."""
     indices: set[Value] = set()

@@ -12,7 +12,7 @@ from irismask.engines.base import Device, Precision, TrainingJob
 from irismask.engines.torch.arithmetic import true_float32
 from irismask.engines.torch.building import build_graph
 from irismask.engines.torch.deploy import TorchNet
-from irismask.engines.torch.device import choose_device, mix_precision
+from irismask.engines.torch.device import choose_device, gains_from_bfloat16, mix_precision
 from irismask.engines.torch.graph import Graph
 from irismask.engines.torch.rewrites import rewrite
 from irismask.engines.torch.solvers import Solver, check_solver
@@ -29,13 +29,17 @@ class TorchEngine:
         if precision not in ("float32", "mixed"):
             raise UsageError(f"The precision must be float32 or mixed, not `{precision}`.")
         self._rewrites, self._device_name = rewrites, device
-        self._precision: Precision = precision
+        self._asked_precision: Precision = precision
         choose_device(device)
 
     @property
     def _device(self) -> torch.device:
         """Chosen anew, since a forked process loses its parent's GPU."""
         return choose_device(self._device_name)
+
+    @property
+    def _precision(self) -> Precision:
+        return self._asked_precision if gains_from_bfloat16(self._device) else "float32"
 
     @property
     def device(self) -> Device:

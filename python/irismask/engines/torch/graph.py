@@ -25,6 +25,8 @@ class Node:
     inputs: list[Value]
     outputs: list[Value]
     """What `run` returns beyond these is dropped."""
+    shares_weights: bool = False
+    """Much of its time goes to reading its weights, and it treats each image of a batch alone."""
 
     @classmethod
     def derived(cls, kind: str, name: str, run: Forward, inputs: Sequence[Value], outputs: Sequence[Value]) -> "Node":

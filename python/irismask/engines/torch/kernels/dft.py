@@ -21,6 +21,8 @@ _LARGEST_TILE = 48
 
 def convolve(x: Tensor, weight: Tensor, bias: Tensor | None, pad: int, tile: tuple[int, int]) -> Tensor:
     """`conv2d` with a square kernel, stride 1 and less padding than the kernel's size. The result is channels-last."""
+    if torch.is_autocast_enabled("cpu"):
+        x, weight = x.bfloat16(), weight.bfloat16()
     result: Tensor = _Convolution.apply(x, weight, bias, pad, tile)  # type: ignore[no-untyped-call]
     return result
 
@@ -43,11 +45,6 @@ def cheapest_tile(inputs: int, output_shape: tuple[int, ...], kernel: int) -> tu
     return min((cost(height, width), (height, width)) for height in sides[::2] for width in sides)
 
 
-def laid_out(weight: Tensor) -> Tensor:
-    """The same weights, stored in the order in which `convolve` reads them."""
-    return weight.permute(2, 3, 1, 0).contiguous().permute(3, 2, 0, 1)
-
-
 @dataclass(frozen=True)
 class _Basis:
     """One side of the transform: tiles of pixels to planes of frequencies. Its transposes lead back."""
@@ -65,7 +62,7 @@ class _Transform:
 
 
 @cache
-def _transform(tile: tuple[int, int], kernel: int) -> _Transform:
+def _transform(tile: tuple[int, int], kernel: int, dtype: torch.dtype) -> _Transform:
     height, width = tile
     step = (height - kernel + 1, width - kernel + 1)
     down, across = _waves(torch.arange(height // 2) + 0.5, height), _waves(torch.arange(width), width)
@@ -73,14 +70,14 @@ def _transform(tile: tuple[int, int], kernel: int) -> _Transform:
     def basis(window: tuple[int, int], planes: list[list[int]], gain: float) -> _Basis:
         vertical = torch.view_as_real(down[:, : window[0]]).transpose(1, 2).flatten(0, 1)
         horizontal = torch.cat([across[:, : window[1]], 1j * across[:, : window[1]]], dim=1)
-        return _Basis((gain * vertical).float(), _planes(horizontal, planes).flatten(0, 1).float())
+        return _Basis((gain * vertical).to(dtype), _planes(horizontal, planes).flatten(0, 1).to(dtype))
 
     factors = [[1, 0], [0, 1], [1, 1]]
     taps = (down[:, None, :kernel, None] * across[None, :, None, :kernel]).conj().resolve_conj().flatten(2)
     return _Transform(
         inputs=basis(tile, factors, 1),
         outputs=basis(step, [[1, -1], [-1, -1], [0, 1]], 2 / (height * width)),
-        kernel=_planes(taps, factors).transpose(0, 1).flatten(1, 2).float().contiguous(),
+        kernel=_planes(taps, factors).transpose(0, 1).flatten(1, 2).to(dtype).contiguous(),
         step=step,
     )
 
@@ -159,7 +156,7 @@ class _Convolution(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, pad: int, tile: tuple[int, int]) -> Tensor:
         outputs, inputs, kernel, _ = weight.shape
-        transform = _transform(tile, kernel)
+        transform = _transform(tile, kernel, x.dtype)
         size = [side + 2 * pad - kernel + 1 for side in x.shape[2:]]
         grid = (math.ceil(size[0] / transform.step[0]), math.ceil(size[1] / transform.step[1]))
         source = _Tiling(x.permute(0, 2, 3, 1), transform.inputs, transform.step, grid, pad)

@@ -22,11 +22,15 @@ class Convolution:
         return functional.conv2d(x, self.weight, self.bias, self.stride, self.pad, self.dilation, self.groups)
 
     @property
-    def is_dense(self) -> bool:
-        """Every output reads every channel of a square of adjacent pixels, at every position."""
+    def is_square(self) -> bool:
+        """Every output reads every channel of a square of adjacent pixels, and both axes are treated alike."""
         height, width = self.weight.shape[2:]
-        plain = self.stride == self.dilation == (1, 1) and self.groups == 1
+        plain = self.dilation == (1, 1) and self.groups == 1 and self.stride[0] == self.stride[1]
         return plain and height == width and self.pad[0] == self.pad[1] < width
+
+    @property
+    def is_dense(self) -> bool:
+        return self.is_square and self.stride[0] == 1
 
     @property
     def is_pointwise(self) -> bool:

@@ -13,17 +13,17 @@ from irismask.engines.torch.rewrites.unpooling import fuse_unpooling
 
 def rewrite(graph: Graph, *, training: bool, device: torch.device, mixed: bool) -> None:
     """A deploy net's weights must be loaded first, since folding reads them."""
-    # The CPU's kernels are float32 only, and some branch on the data, which a CUDA graph cannot capture.
-    cpu_kernels = device.type == "cpu" and not mixed
-    if device.type == "cpu":
+    # Some of the CPU's kernels branch on the data, which a CUDA graph cannot capture.
+    on_cpu = device.type == "cpu"
+    if on_cpu:
         keep_freed_memory()
     fuse_unpooling(graph)
     fuse_enlarging(graph)
     _drop_unused_nodes(graph)
     if not training:
         fold_linear_layers(graph)
-    fuse_batch_norms(graph, with_readers=cpu_kernels)
-    choose_convolutions(graph, on_cpu=device.type == "cpu", cpu_kernels=cpu_kernels)
+    fuse_batch_norms(graph, with_readers=on_cpu and not mixed)
+    choose_convolutions(graph, training=training, on_cpu=on_cpu, mixed=mixed)
 
 
 def _drop_unused_nodes(graph: Graph) -> None:

@@ -3,54 +3,90 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 
 import torch
 from torch import Tensor
 
 from irismask.engines.base import Shape
+from irismask.engines.torch.deploy import BATCH_SIZE
 from irismask.engines.torch.graph import Graph, Node
-from irismask.engines.torch.kernels import dft, narrow, single_channel, wide
+from irismask.engines.torch.kernels import dft, narrow, single_channel, wide, winograd
 from irismask.engines.torch.layers.convolution import Convolution, Deconvolution
 from irismask.engines.torch.layers.normalisation import LocalResponseNorm
 
 _COLOURS = 3
 _VECTOR_LANES = 16
 _MANY_WEIGHTS = 1 << 20
+_MOST_PLANE_WEIGHTS = 1 << 25
+# In multiply-adds: fetching a weight from memory, and making one of Winograd's.
+_READING, _TRANSFORMING = 15, 40
+_BFLOAT16_SPEED = 2
 
 _Map = Callable[[Tensor], Tensor]
 
 
-def choose_convolutions(graph: Graph, *, on_cpu: bool, cpu_kernels: bool) -> None:
+def choose_convolutions(graph: Graph, *, training: bool, on_cpu: bool, mixed: bool) -> None:
     for node in list(graph.nodes):
         run = node.run
-        if isinstance(run, Deconvolution):
-            is_wide = on_cpu and _is_wide(run.of, node.inputs[0].shape)
-            node.run = partial(wide.deconvolve, of=run.of) if is_wide else _direct(run, run.of)
-        elif isinstance(run, Convolution) and on_cpu and _is_wide(run, node.outputs[0].shape):
-            node.run = partial(wide.convolve, of=run)
-        elif isinstance(run, Convolution):
-            node.run = chosen = _cheapest(run, node.outputs[0].shape) if cpu_kernels else _direct(run, run)
-            if cpu_kernels and node.inputs[0].shape[1] == _COLOURS and run.is_dense:
-                _fold_grey(graph, node, run, chosen)
+        if not isinstance(run, Convolution | Deconvolution):
+            continue
+        of = run.of if isinstance(run, Deconvolution) else run
+        # The smaller of its two maps, where there is a stride.
+        coarse = (node.outputs if run is of else node.inputs)[0].shape
+        node.run = chosen = _cheapest(run, of, coarse, training, mixed) if on_cpu else _direct(run, of)
+        node.shares_weights = on_cpu and _is_wide(of, coarse)
+        if on_cpu and run is of and node.inputs[0].shape[1] == _COLOURS and of.is_dense:
+            _fold_grey(graph, node, of, chosen)
 
 
-def _is_wide(of: Convolution, smaller_map: Shape) -> bool:
-    pixels = smaller_map[0] * math.prod(smaller_map[2:])
+def _is_wide(of: Convolution, coarse: Shape) -> bool:
+    pixels = coarse[0] * math.prod(coarse[2:])
     is_plain = of.groups == 1 and of.dilation == (1, 1)
-    return is_plain and of.weight.numel() >= _MANY_WEIGHTS and pixels * 4 <= len(of.weight)
+    return is_plain and of.weight.numel() >= _MANY_WEIGHTS and pixels * 2 <= len(of.weight)
 
 
-def _cheapest(of: Convolution, top: Shape) -> _Map:
+def _cheapest(run: _Map, of: Convolution, coarse: Shape, training: bool, mixed: bool) -> _Map:
+    """By counting multiply-adds and not by timing, so that results repeat."""
     outputs, inputs, kernel, _ = of.weight.shape
-    if not of.is_dense or kernel == 1:
-        return _direct(of, of)
-    if outputs * kernel <= _VECTOR_LANES:
+    is_transposed, is_wide, speed = run is not of, _is_wide(of, coarse), _BFLOAT16_SPEED if mixed else 1
+    is_dense = of.is_dense and kernel > 1 and not is_transposed
+    if is_dense and outputs * kernel <= _VECTOR_LANES:
         return lambda x: narrow.convolve(_channels_last(x), of.weight, of.bias, of.pad[0])
-    cost, tile = dft.cheapest_tile(inputs, top, kernel)
-    if cost >= math.prod(top) * inputs * kernel**2:
-        return _direct(of, of)
-    of.weight.data = dft.laid_out(of.weight.data)
+    reading = _READING / (BATCH_SIZE if is_wide and not training else 1)
+    cost = of.weight.numel() * (math.prod(coarse) / outputs + reading)
+    forms: list[tuple[float, Callable[[], _Map]]]
+    if is_wide:
+        forms = [(cost, lambda: partial(wide.deconvolve if is_transposed else wide.convolve, of=of))]
+    else:
+        idle_lanes = max(_VECTOR_LANES / inputs, 1) if is_transposed else 1
+        forms = [(cost * idle_lanes / speed, partial(_direct, run, of))]
+    if is_dense:
+        cost, tile = dft.cheapest_tile(inputs, coarse, kernel)
+        forms.append((cost / speed, partial(_by_dft, of, tile)))
+    for sides in winograd.tiles(kernel, of.stride[0]) if of.is_square else ():
+        plan = winograd.Plan(of.weight.shape, of.stride[0], of.pad[0], sides, is_transposed)
+        if plan.weights <= _MOST_PLANE_WEIGHTS:
+            cost = plan.cost(coarse) + plan.weights * (reading + _TRANSFORMING * training)
+            forms.append((cost, partial(_by_winograd, of, plan, training)))
+    return min(forms, key=itemgetter(0))[1]()
+
+
+def _by_dft(of: Convolution, tile: tuple[int, int]) -> _Map:
+    of.weight.data = _taps_first(of.weight.data)
     return lambda x: dft.convolve(x, of.weight, of.bias, of.pad[0], tile)
+
+
+def _by_winograd(of: Convolution, plan: winograd.Plan, training: bool) -> _Map:
+    if not training:
+        return partial(winograd.convolve, planes=winograd.kernel_planes(of.weight, plan), bias=of.bias, plan=plan)
+    of.weight.data = _taps_first(of.weight.data)
+    return lambda x: winograd.convolve(x, winograd.kernel_planes(of.weight, plan), of.bias, plan)
+
+
+def _taps_first(weight: Tensor) -> Tensor:
+    """The same weights, stored in the order in which the transforms read them."""
+    return weight.permute(2, 3, 1, 0).contiguous().permute(3, 2, 0, 1)
 
 
 def _direct(run: _Map, of: Convolution) -> _Map:
