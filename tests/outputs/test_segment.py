@@ -1,5 +1,6 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PIL import Image
 import irismask as api
 from irismask.data.rendered import render_eye
 from irismask.inference.montecarlo import dropout_masks, sample_iris
+from irismask.nets.recipes import RECIPES
 from irismask.runs.deploy import Dropout
 
 
@@ -37,6 +39,21 @@ def test_a_folder_is_segmented_to_its_end_whatever_is_in_it(irismask, learned, t
         expected = segmenter(np.asarray(eye)).mask * 255
     for name in ("b.bmp", "b.tiff", "left é/a.PNG"):
         np.testing.assert_array_equal(Image.open(tmp_path / "out" / rows[name]["mask"]), expected)
+
+
+def test_batches_give_each_image_its_own_mask(run, tmp_path, monkeypatch):
+    (tmp_path / "in").mkdir()
+    for seed in (0, 2, 3):
+        Image.fromarray(render_eye(seed).image).save(tmp_path / f"in/{seed}.png")
+    (tmp_path / "in/1.png").write_text("not a picture")
+    monkeypatch.setattr("irismask.engines.base.Net.batch_size", 3)
+    monkeypatch.setitem(RECIPES, "bayesian_basic", replace(RECIPES["bayesian_basic"], samples=1))
+    done = api.segment_files(tmp_path / "in", tmp_path / "out", run.folder, "torch")
+    assert done.pop(1).status == "unreadable"
+    with api.load(run.folder, "torch") as segmenter:
+        assert segmenter.batch_size == 3
+        for file in done:
+            np.testing.assert_array_equal(Image.open(file.mask), segmenter(file.source).mask * 255)
 
 
 def test_an_output_folder_gathers_the_masks_of_one_model(irismask, learned, eyes, tmp_path):

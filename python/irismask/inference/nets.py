@@ -1,5 +1,6 @@
 """A trained net as a function from an image to its iris mask."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,7 @@ from irismask.engines.base import Engine, Floats
 from irismask.errors import UsageError
 from irismask.files import digest
 from irismask.inference.defaults import MOST_SAMPLES
-from irismask.inference.montecarlo import IRIS_CLASS, check_ratios, sample_iris
+from irismask.inference.montecarlo import IRIS_CLASS, check_ratios, dropout_masks, sample_iris
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
 from irismask.inference.sharing import SharedNet
@@ -44,6 +45,10 @@ class NetSegmenter(Segmenter):
         self._is_bilinear = bool(run.record.imported and run.record.imported.bilinear)
         self.suits_workers = engine.name == "onnx" and self.weights_path.stat().st_size < _MOST_BYTES_FOR_WORKERS
         self._net = SharedNet(engine, run.folder / DEPLOY_NET, checkpoint)
+        # Only where an image takes one pass, of the whole of it.
+        if run.record.recipe.prediction == "resized" and not (self.samples and self._has_uncertainty):
+            with self._net.held() as net:
+                self.batch_size = net.batch_size
 
     @property
     def identity(self) -> str:
@@ -53,19 +58,20 @@ class NetSegmenter(Segmenter):
         return digest(files + repr(settings).encode())
 
     def segment(self, image: NDArray[np.uint8]) -> Result:
-        # SegNet's forks shrink bilinearly too, and their nets learned from the aliasing.
-        fitted = np.asarray(cv2.resize(image, self._deployment.size), np.uint8) if self._is_bilinear else image
-        blob, size, uncertainty = to_blob(fitted, self._deployment.size), Size.of(image), None
-        if self.samples:
-            with self._net.held() as net:
-                probability, variance = sample_iris(
-                    net, _inputs(blob), self._deployment.dropouts, self.samples, self._seed
-                )
-            uncertainty = _resize(variance, size) if self._has_uncertainty else None
-        else:
-            probability = self._forward(blob)[0, IRIS_CLASS]
-        probability = _resize(probability, size)
-        return Result(image, probability > 0.5, probability, uncertainty)
+        if not self.samples:
+            return _result(image, self._forward(self._blob(image))[0, IRIS_CLASS])
+        inputs = _inputs(self._blob(image))
+        with self._net.held() as net:
+            probability, variance = sample_iris(net, inputs, self._deployment.dropouts, self.samples, self._seed)
+        return _result(image, probability, variance if self._has_uncertainty else None)
+
+    def segment_batch(self, images: Sequence[NDArray[np.uint8]]) -> Iterator[Result]:
+        if self.batch_size == 1 or not images:
+            return super().segment_batch(images)
+        masks = dropout_masks(self._deployment.dropouts, self._seed, sample=0)
+        with self._net.held() as net:
+            outputs = net.forward_each([_inputs(self._blob(image)) | masks for image in images])
+        return (_result(image, output[0, IRIS_CLASS]) for image, output in zip(images, outputs, strict=True))
 
     def mismatch(self, image: NDArray[np.uint8]) -> str:
         is_other_spectrum = image.ndim == 3 and not (self.run.record.data.colour or self.run.record.imported)
@@ -74,12 +80,23 @@ class NetSegmenter(Segmenter):
     def close(self) -> None:
         self._net.close()
 
+    def _blob(self, image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        # SegNet's forks shrink bilinearly too, and their nets learned from the aliasing.
+        fitted = np.asarray(cv2.resize(image, self._deployment.size), np.uint8) if self._is_bilinear else image
+        return to_blob(fitted, self._deployment.size)
+
     def _forward(self, blob: NDArray[np.uint8]) -> Floats:
         return self._net.forward(_inputs(blob))
 
 
 def _inputs(blob: NDArray[np.uint8]) -> dict[str, Floats]:
     return {IMAGE_INPUT: blob[None].astype(np.float32)}
+
+
+def _result(image: NDArray[np.uint8], probability: Floats, variance: Floats | None = None) -> Result:
+    size = Size.of(image)
+    probability = _resize(probability, size)
+    return Result(image, probability > 0.5, probability, None if variance is None else _resize(variance, size))
 
 
 def _resize(plane: Floats, size: Size) -> Floats:

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +35,8 @@ def _refuse_many(source: object) -> None:
 class Segmenter(ABC):
     suits_workers = False
     """Whether many images finish soonest with a copy of it on each core."""
+    batch_size = 1
+    """How many pictures `segment_batch` should be given to be fastest."""
 
     def __call__(self, source: ImageSource) -> Result:
         """Segment an image: a file, its bytes, a Pillow picture, or an array of H×W grey or H×W×3 RGB.
@@ -53,6 +55,10 @@ class Segmenter(ABC):
     def segment_file(self, image: NDArray[np.uint8], path: Path) -> Result:
         """Segment the picture that was read from `path`."""
         return self.segment(image).coming_from(path)
+
+    def segment_batch(self, images: Sequence[NDArray[np.uint8]]) -> Iterator[Result]:
+        """Segment pictures as `read_image` gives them, each as if it were alone."""
+        return map(self.segment, images)
 
     def each(self, sources: "ImageSource | Iterable[ImageSource]") -> Iterator[Result]:
         """Yield a result for each frame of a recording, each picture below a folder, or each of many images."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -25,7 +26,7 @@ from irismask.outputs.coco import COCO, require_unedited, write_coco
 from irismask.outputs.exports import ENDINGS
 from irismask.outputs.folder import RECORDINGS, OutputFolder
 from irismask.outputs.naming import NamedImage, name_outputs, without_masks
-from irismask.outputs.per_image import Extras, Files, Rows, segment_file
+from irismask.outputs.per_image import Extras, Files, Rows, segment_batch
 from irismask.outputs.pictures import (
     CLASSES,
     MASKS,
@@ -133,7 +134,8 @@ def segment_files(
         images = folder.claim(segmenter, found, table)
         columns = [*FRAME_COLUMNS * bool(recordings), *QUALITY_COLUMNS * quality, *[EXPORT] * bool(extras.exports)]
         add_row = stack.enter_context(table.adding(columns))
-        outcomes = map_images(partial(segment_file, extras), images, segmenter, factory, cluster or workers)
+        batches = [images[at : at + segmenter.batch_size] for at in range(0, len(images), segmenter.batch_size)]
+        outcomes = map_images(partial(segment_batch, extras), batches, segmenter, factory, cluster or workers)
         stack.enter_context(closing(outcomes))
 
         def keep(image: NamedImage, rows: Rows, files: Files) -> None:
@@ -142,7 +144,7 @@ def segment_files(
             for row in rows:
                 add_row(f"{MASKS}/{image.output.as_posix()}", row)
 
-        for usual, image, (rows, files) in zip(found, images, outcomes, strict=True):
+        for usual, image, (rows, files) in zip(found, images, chain.from_iterable(outcomes), strict=True):
             try:
                 keep(image, rows, files)
             except KeyboardInterrupt:

@@ -1,7 +1,11 @@
 """What is written for one image or frame: its rows, and its files by their paths."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from irismask.data.images import content_digest, encode, read_image
 from irismask.errors import IrisMaskError
@@ -32,18 +36,31 @@ class Extras:
     exports: tuple[str, ...]
 
 
-def segment_file(extras: Extras, segmenter: Segmenter, place: NamedImage) -> tuple[Rows, Files]:
+def segment_batch(extras: Extras, segmenter: Segmenter, places: Sequence[NamedImage]) -> list[tuple[Rows, Files]]:
+    read = [_read(segmenter, place) for place in places]
+    results = segmenter.segment_batch([found for _, found in read if isinstance(found, np.ndarray)])
+
+    def outputs(place: NamedImage, origin: dict[str, Any], result: Result) -> tuple[Rows, Files]:
+        rows, files = outputs_of(result, extras, place.output.as_posix(), place.stem, segmenter.mismatch(result.image))
+        return [row | origin for row in rows], files
+
+    return [
+        ([origin], {})
+        if found is None
+        else outputs(place, origin, found if isinstance(found, Result) else next(results))
+        for place, (origin, found) in zip(places, read, strict=True)
+    ]
+
+
+def _read(segmenter: Segmenter, place: NamedImage) -> tuple[dict[str, Any], NDArray[np.uint8] | Result | None]:
+    """Where it is from, and the picture. A user's own mask is a result already."""
     origin: dict[str, Any] = {"file": place.name.as_posix(), SOURCE: str(place.source)}
     try:
         origin[DIGEST], image = content_digest(place.source), read_image(place.source)
         # An engine's failure is no fault of the file, but a mask of the user's is a file too.
-        own = segmenter.segment_file(image, place.source) if isinstance(segmenter, OwnMasks) else None
+        return origin, segmenter.segment_file(image, place.source) if isinstance(segmenter, OwnMasks) else image
     except IrisMaskError as error:
-        return [origin | {"status": "unreadable", "note": str(error)}], {}
-    rows, files = outputs_of(
-        own or segmenter(image), extras, place.output.as_posix(), place.stem, segmenter.mismatch(image)
-    )
-    return [row | origin for row in rows], files
+        return origin | {"status": "unreadable", "note": str(error)}, None
 
 
 def outputs_of(result: Result, extras: Extras, name: str, stem: str, note: str) -> tuple[Rows, Files]:
