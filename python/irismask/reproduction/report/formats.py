@@ -127,7 +127,7 @@ def as_latex(table: Table) -> str:
         r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table*}",
         rf"\caption{{{latex_text(f'{table.title}. {table.caption}' + ''.join(shared))}}}",
-        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        r"\smallskip\centering\small\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{@{{}}{''.join('lr'[each] for each in is_number)}@{{}}}}",
         r"\toprule",
