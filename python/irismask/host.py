@@ -1,16 +1,29 @@
 """A process's global settings belong to the program that imports irismask, unless that is irismask's own command."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 
 _OWN_PROCESS = "IRISMASK_OWN_PROCESS"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def claim_process() -> None:
     """Allow lasting changes to this process and, through the environment, to those that it starts."""
     os.environ.setdefault(_OWN_PROCESS, "1")
+
+
+def keep_freed_arrays() -> None:
+    """glibc hands an image's arrays back to the system, and the next image would fault their pages in again."""
+    if owns_process() and sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):  # Other C libraries lack it.
+            mallopt = ctypes.CDLL(None).mallopt
+            mallopt(_M_MMAP_THRESHOLD, 16 << 20)
+            mallopt(_M_TRIM_THRESHOLD, 64 << 20)
 
 
 def owns_process() -> bool:

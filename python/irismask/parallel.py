@@ -21,13 +21,13 @@ from typing import Any, TypeVar
 
 from irismask.cores import usable_cores
 from irismask.errors import IrisMaskError, UsageError
-from irismask.host import claim_process
+from irismask.host import claim_process, keep_freed_arrays
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
 _MOST_THREADS, _MOST_WORKERS_A_CORE, _CALLS_AHEAD = 8, 4, 6
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _is_worker = ContextVar("is_worker", default=False)
 
 
@@ -132,7 +132,7 @@ class _Process:
     def __init__(self, threads: int, gpu: str | None) -> None:
         """`gpu` is empty for none, and None for whichever this process sees."""
         self.gpu = gpu
-        self._environment = dict.fromkeys(_THREAD_COUNTS, str(threads))
+        self._environment = dict.fromkeys(THREAD_COUNTS, str(threads))
         # Loky would take the growth from a small call to a large one for a leak, and restart the process.
         self._environment |= {"OPENCV_FOR_THREADS_NUM": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
         self._environment |= {} if gpu is None else {"CUDA_VISIBLE_DEVICES": gpu}
@@ -195,9 +195,17 @@ def _starting_python() -> Iterator[None]:
         if hasattr(signal, "pthread_sigmask"):
             for tracker in (resource_tracker, loky_tracker):
                 tracker.ensure_running()  # Its start can unblock SIGINT.
-            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
+            stack.enter_context(interrupts_held())
         yield
+
+
+@contextmanager
+def interrupts_held() -> Iterator[None]:
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 def _serve(lifeline: Any) -> None:
@@ -209,6 +217,7 @@ def _serve(lifeline: Any) -> None:
         os._exit(0)
 
     claim_process()
+    keep_freed_arrays()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(signal, "pthread_sigmask"):  # Caffe would inherit the block, and SIGINT is how it is told to stop.
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])

@@ -1,5 +1,7 @@
 """The `irismask` command."""
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Callable
@@ -11,7 +13,7 @@ from irismask import __version__
 from irismask.cli import export, importing, match, report, reproduce, scores, segment, setup, training
 from irismask.cli.console import warn
 from irismask.errors import IrisMaskError, IrisMaskWarning, UsageError
-from irismask.host import claim_process
+from irismask.host import claim_process, keep_freed_arrays
 
 app = typer.Typer(
     help="Iris segmentation with Caffe nets.",
@@ -50,6 +52,8 @@ def _options(
 def _run(commands: typer.Typer) -> None:
     """Run a command line, printing failures without a traceback. Wrong usage exits with 2, other failures with 1."""
     claim_process()
+    keep_freed_arrays()
+    atexit.register(gc.freeze)  # The last collections would go through every module, only to free it.
     show = warnings.showwarning
     warnings.showwarning = lambda message, kind, *more: (
         warn(str(message)) if kind is IrisMaskWarning else show(message, kind, *more)

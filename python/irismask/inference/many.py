@@ -9,13 +9,15 @@ from itertools import chain
 from operator import length_hint
 from typing import Any, TypeVar
 
+from irismask.forks import CAN_FORK, forked_map
+from irismask.host import owns_process
 from irismask.inference.segmenter import Segmenter
 from irismask.parallel import Cluster, Processes, ordered_map, spare_cores
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
-_START_SECONDS = 0.6  # For a worker to import and load a small model.
+_START_SECONDS, _FORK_SECONDS = 0.6, 0.12  # For a worker to import and load a small model, or only to load it.
 _LEAST_SECONDS_TIMED = 0.05
 _IMAGES_IN_A_CALL = 4  # Or with many cores, this process could not keep a quick model's workers fed.
 _loaded = threading.local()
@@ -28,7 +30,7 @@ def map_images(
     factory: Callable[[], Segmenter],
     workers: int | Cluster | None = None,
 ) -> Generator[_Value, None, None]:
-    """Yield `function(segmenter, item)` in order. Each worker calls `factory` for a segmenter of its own.
+    """Yield `function(segmenter, item)` in order. A worker that is not forked calls `factory` for a segmenter.
 
     `workers` is a cluster, or a number of processes where 1 means this one. By default, if the model suits workers,
     the first items are timed, and the rest go to as many processes as each have work for twice their start.
@@ -38,16 +40,21 @@ def map_images(
         yield from ordered_map(remote, items, workers)
         return
     cores, seconds = spare_cores(), 0.0
+    # Another program's process may hold anything, such as CUDA or threads with locks.
+    forks = CAN_FORK and owns_process() and segmenter.suits_workers
     total, rest = length_hint(items), iter(items)
     for done, item in enumerate(rest):
         left, repaid = total - done, 0
         if segmenter.suits_workers and seconds >= _LEAST_SECONDS_TIMED:
-            repaid = int(seconds / (done - 1) * left / (2 * _START_SECONDS))
+            repaid = int(seconds / (done - 1) * left / (2 * (_FORK_SECONDS if forks else _START_SECONDS)))
         if (count := min(workers or min(repaid, cores), left)) > 1:
             threads, batch = (1, _IMAGES_IN_A_CALL) if segmenter.suits_workers else (max(1, cores // count), 1)
             # A stream's items are pieces of a recording, each worth a call.
             later = items[done:] if isinstance(items, list) else chain([item], rest)
-            yield from ordered_map(remote, later, Processes(count, threads=threads, batch=batch))
+            if forks:
+                yield from forked_map(partial(function, segmenter), later, count, batch)
+            else:
+                yield from ordered_map(remote, later, Processes(count, threads=threads, batch=batch))
             return
         start = time.perf_counter()
         value = function(segmenter, item)
