@@ -1,7 +1,12 @@
+import io
+import zlib
+
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
+from irismask.data.mask_png import encode_mask
 from irismask.data.masks import read_mask, read_prediction
 from irismask.errors import IrisMaskError
 
@@ -106,3 +111,14 @@ def test_coloured_classes_are_named_by_their_colours(tmp_path):
     with pytest.raises(IrisMaskError, match=r"red \(255, 0, 0\) as 76, green \(0, 255, 0\) as 150"):
         read_mask(path)
     assert read_mask(path, 150)[:, 20:].all()
+
+
+@pytest.mark.parametrize("rows", [slice(0, 0), slice(0, 1), slice(70, 200), slice(299, 300), slice(0, 300)])
+def test_a_mask_s_png_is_read_back_by_pillow_and_opencv(rows):
+    mask = np.zeros((301, 300), bool).T
+    mask[rows] = np.random.default_rng(0).random(mask[rows].shape) < 0.3
+    content = encode_mask(mask)
+    with Image.open(io.BytesIO(content)) as picture:
+        np.testing.assert_array_equal(picture, mask * np.uint8(255), strict=True)
+    np.testing.assert_array_equal(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED), 255 * mask)
+    assert len(zlib.decompress(content[41:-16])) == 300 * 302  # Only this is sure to test the checksum.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.data.images import content_digest, encode, read_image
+from irismask.data.images import content_digest, read_image
 from irismask.errors import IrisMaskError
 from irismask.inference.eye import Eye
 from irismask.inference.own_masks import OwnMasks
@@ -66,7 +66,7 @@ def _read(segmenter: Segmenter, place: NamedImage) -> tuple[dict[str, Any], NDAr
 def outputs_of(result: Result, extras: Extras, name: str, stem: str, note: str) -> tuple[Rows, Files]:
     """A row for each eye, or one if there is none. Pictures are called `name`, and exports start with `stem`."""
     pictures = pictures_of(result, masks=extras.masks, maps=extras.maps, usable=extras.usable, overlays=extras.overlays)
-    files = {f"{kind}/{name}": encode(picture, ".png") for kind, picture in pictures}
+    files = {f"{kind}/{name}": picture for kind, picture in pictures}
     if extras.classes:
         files[f"{CLASSES}/{name}"] = classes_png(result)
     facts = {"mask": f"{MASKS}/{name}" if extras.masks else None, "note": note}
@@ -83,7 +83,7 @@ def outputs_of(result: Result, extras: Extras, name: str, stem: str, note: str) 
 
 def _files_of_eye(eye: Eye, extras: Extras, name: str, stem: str) -> Files:
     pictures = unrolled_pictures(eye) if extras.unrolled else ()
-    files = {f"{kind}/{name}": encode(picture, ".png") for kind, picture in pictures}
+    files = {f"{kind}/{name}": picture for kind, picture in pictures}
     for recogniser in extras.exports:
         files |= {f"{recogniser}/{stem}{end}": content for end, content in export(eye, recogniser).items()}
     return files

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from irismask.data.images import write_png
-from irismask.data.masks import mask_picture
+from irismask.data.images import encode
+from irismask.data.mask_png import encode_mask
 from irismask.data.segmented import CLAIMED_BY_MARK
+from irismask.files import write_bytes
 from irismask.inference.eye import Eye
 from irismask.inference.overlay import IRIS, PUPIL, UNUSABLE, in_colour, tint
 from irismask.inference.result import Result
@@ -24,25 +25,25 @@ _CLASS_COLOURS = ((0, 0, 0), (235, 235, 235), IRIS, PUPIL, UNUSABLE)
 
 def pictures_of(
     result: Result, *, masks: bool = True, maps: bool = False, usable: bool = False, overlays: bool = False
-) -> Iterator[tuple[str, NDArray[np.uint8]]]:
-    """The pictures that were asked for and exist, each with the name of its folder."""
+) -> Iterator[tuple[str, bytes]]:
+    """The PNGs that were asked for and exist, each with the name of its folder."""
     if masks:
-        yield MASKS, mask_picture(result.mask)
+        yield MASKS, encode_mask(result.mask)
     if maps:
-        yield PROBABILITY, _to_bytes(result.probability)
+        yield PROBABILITY, _encode_shares(result.probability)
     if maps and result.uncertainty is not None:
         # A probability's standard deviation is at most one half.
-        yield UNCERTAINTY, _to_bytes(2 * np.sqrt(result.uncertainty))
+        yield UNCERTAINTY, _encode_shares(2 * np.sqrt(result.uncertainty))
     if usable:
-        yield USABLE, mask_picture(result.usable)
+        yield USABLE, encode_mask(result.usable)
     if overlays:
-        yield OVERLAYS, result.overlay()
+        yield OVERLAYS, encode(result.overlay(), ".png")
 
 
-def unrolled_pictures(eye: Eye) -> Iterator[tuple[str, NDArray[np.uint8]]]:
+def unrolled_pictures(eye: Eye) -> Iterator[tuple[str, bytes]]:
     if eye.unrolled:
-        yield UNROLLED, eye.unrolled.texture
-        yield UNROLLED_MASKS, mask_picture(eye.unrolled.mask)
+        yield UNROLLED, encode(eye.unrolled.texture, ".png")
+        yield UNROLLED_MASKS, encode_mask(eye.unrolled.mask)
 
 
 def classes_png(result: Result) -> bytes:
@@ -60,7 +61,7 @@ def classes_png(result: Result) -> bytes:
 
 def write_result(folder: Path, name: Path, result: Result, *, maps: bool) -> None:
     for kind, picture in pictures_of(result, maps=maps):
-        write_png(folder / kind / name, picture)
+        write_bytes(folder / kind / name, picture)
 
 
 def error_overlay(
@@ -73,5 +74,5 @@ def error_overlay(
     return picture
 
 
-def _to_bytes(fractions: NDArray[np.float32]) -> NDArray[np.uint8]:
-    return np.asarray(np.rint(fractions * np.float32(255)), np.uint8)
+def _encode_shares(fractions: NDArray[np.float32]) -> bytes:
+    return encode(np.asarray(np.rint(fractions * np.float32(255)), np.uint8), ".png")
