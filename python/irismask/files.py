@@ -81,12 +81,14 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.parent.is_dir():
+                path.parent.mkdir(parents=True, exist_ok=True)
             yield scratch
             scratch.replace(path)
-    finally:
+    except BaseException:
         with suppress(FileNotFoundError, NotADirectoryError):
             scratch.unlink()
+        raise
 
 
 def remove_scratch(folder: Path, suffixes: Iterable[str]) -> None:

@@ -1,6 +1,8 @@
 """Nets and solvers as text."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,8 +25,10 @@ def read_solver(path: Path, *, strict: bool = True) -> SolverParameter:
 
 
 def _read(path: Path, message: _M, strict: bool) -> _M:
+    kind: Any = type(message)
     try:
-        return text_format.Parse(path.read_text(encoding="utf-8-sig"), message, allow_unknown_field=not strict)
+        message.CopyFrom(_parse(path.read_text(encoding="utf-8-sig"), kind, strict))
+        return message
     except text_format.ParseError as error:
         if unknown := re.search(r'"irismask\.(\w+)" has no field named "(\w+)"', str(error)):
             raise IrisMaskError(
@@ -34,6 +38,15 @@ def _read(path: Path, message: _M, strict: bool) -> _M:
         raise IrisMaskError(f"{path} is not a valid prototxt, at line {error}") from error
     except UnicodeDecodeError as error:
         raise IrisMaskError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+@lru_cache(8)
+def _parse(text: str, kind: Any, strict: bool) -> Any:
+    """Loading a model reads its net several times, and protobuf parses text in Python."""
+    if not strict:
+        with suppress(text_format.ParseError):
+            return _parse(text, kind, True)
+    return text_format.Parse(text, kind(), allow_unknown_field=not strict)
 
 
 def to_text(message: Message) -> str:

@@ -1,7 +1,9 @@
 """The pupil's and the limbus's boundaries, from a mask alone."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -24,8 +26,12 @@ class Boundaries:
     limbus: Ellipse
     pupil: Ellipse | None
     """None where the mask has no opening near the limbus's centre."""
-    edge: Outline = field(repr=False, compare=False)
-    """The outer edge of the pieces that make up this iris."""
+    trace_edge: Callable[[], Outline] = field(repr=False, compare=False)
+
+    @cached_property
+    def edge(self) -> Outline:
+        """The outer edge of the pieces that make up this iris. Only the lids need it."""
+        return self.trace_edge()
 
 
 def find_boundaries(mask: NDArray[np.bool_]) -> Boundaries | None:
@@ -59,7 +65,7 @@ def _iris_of_first(
     least = _LEAST_PIECE * cv2.contourArea(pieces[0])
     belongs = [True] + [cv2.contourArea(piece) > least and limbus.distances(piece).mean() < 0 for piece in pieces[1:]]
     others = [piece for piece, is_part in zip(pieces, belongs, strict=True) if not is_part]
-    return Boundaries(limbus, pupil, search.edge.where(np.array(belongs)[search.edge.contour])), others
+    return Boundaries(limbus, pupil, partial(search.edge.where, np.array(belongs)[search.edge.contour])), others
 
 
 def _fit_in_turn(outline: Outline, search: LimbusSearch) -> tuple[Ellipse, Ellipse | None]:

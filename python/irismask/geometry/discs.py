@@ -23,7 +23,7 @@ def disc_edge(probability: NDArray[np.float32]) -> Points:
     """Where the largest disc's probability passes one half, between the cells. The plane's own edge is none."""
     disc, points = largest_part(probability > 0.5), []
     for inside, plane, order in ((disc, probability, 1), (disc.T, probability.T, -1)):
-        rows, columns = np.nonzero(inside[:, 1:] != inside[:, :-1])
+        rows, columns = np.divmod(np.flatnonzero(inside[:, 1:] != inside[:, :-1]), inside.shape[1] - 1)
         before, after = plane[rows, columns], plane[rows, columns + 1]
         points.append(np.column_stack([columns + (0.5 - before) / (after - before), rows])[:, ::order])
     return np.concatenate(points)

@@ -17,7 +17,8 @@ def in_radii(shape: Ellipse, width: int, height: int) -> Floats:
 def in_radii_at(shape: Ellipse, x: NDArray[np.intp], y: NDArray[np.intp]) -> Floats:
     right, up = x.astype(np.float32) - np.float32(shape.x), np.float32(shape.y) - y.astype(np.float32)
     cos, sin = math.cos(shape.angle), math.sin(shape.angle)
-    along, across = (right * cos + up * sin) / shape.major, (up * cos - right * sin) / shape.minor
+    along = right * (cos / shape.major) + up * (sin / shape.major)
+    across = up * (cos / shape.minor) - right * (sin / shape.minor)
     return np.asarray(np.sqrt(along * along + across * across))
 
 

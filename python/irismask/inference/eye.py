@@ -1,7 +1,7 @@
 """One eye of an image."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from irismask.data.frames import Box, Size, cut_out
 from irismask.data.images import to_grey
 from irismask.geometry.boundaries import Boundaries, find_boundaries
 from irismask.geometry.lids import Lids, find_lids
-from irismask.geometry.outline import find_contours, trace
+from irismask.geometry.outline import Outline, find_contours, trace
 from irismask.geometry.regions import convex_hull, in_radii
 from irismask.geometry.shapes import Circle, Ellipse
 from irismask.inference.drawn import DrawnEye
@@ -77,8 +77,13 @@ class Eye:
     @cached_property
     def openness(self) -> float:
         """From 0 to 1: the share of the disc within the limbus, as far as it is in the frame, that no lid hides."""
-        box, disc = _disc(self.boundaries.limbus, Size.of(self.mask))
-        return int(np.count_nonzero(disc & self._between_lids(box))) / max(int(np.count_nonzero(disc)), 1)
+        return self._shown(self.boundaries.limbus)[2]
+
+    def _shown(self, limbus: Ellipse) -> tuple[Box, Mask, float]:
+        """What the lids leave of the disc: in a box, and as a share."""
+        box, disc = _disc(limbus, Size.of(self.mask))
+        shown = disc & self._between_lids(box)
+        return box, shown, int(np.count_nonzero(shown)) / max(int(np.count_nonzero(disc)), 1)
 
     def _between_lids(self, box: Box) -> Mask:
         return convex_hull(self.mask[box.window])
@@ -112,18 +117,16 @@ class WholeEye(Eye):
 
     @cached_property
     def boundaries(self) -> Boundaries:
-        size, limbus = Size.of(self.mask), self.drawn.limbus()
-        if limbus:
-            box, disc = _disc(limbus, size)
-            shown = disc & self._between_lids(box)
+        if limbus := self.drawn.limbus():
+            box, shown, openness = self._shown(limbus)
             within = np.count_nonzero(shown & self.mask[box.window])
             if within >= _LEAST_IRIS_WITHIN_LIMBUS * np.count_nonzero(self.mask):
-                pieces = [piece + box[:2] for piece in find_contours(shown)[0]]
-                return Boundaries(limbus, self.drawn.pupil(limbus), trace(pieces, self.mask.shape))
+                vars(self)["openness"] = openness  # Where `cached_property` keeps it.
+                return Boundaries(limbus, self.drawn.pupil(limbus), partial(_edge, box, shown, self.mask.shape))
         # The maps disagree, so the mask gives the limbus. The pupil must still show in its own maps.
         ring = find_boundaries(self.mask)
         assert ring
-        return Boundaries(ring.limbus, self.drawn.pupil(ring.limbus), ring.edge)
+        return Boundaries(ring.limbus, self.drawn.pupil(ring.limbus), ring.trace_edge)
 
     def _between_lids(self, box: Box) -> Mask:
         """Around the iris the close crop tells, at a tenth of the whole opening's cost."""
@@ -180,6 +183,10 @@ def eyes_in_mask(image: NDArray[np.uint8], mask: Mask, probability: NDArray[np.f
             mask = mask & ~taken
         rest &= ~taken
     return [eye(mask, first), *others]
+
+
+def _edge(box: Box, shown: Mask, shape: tuple[int, ...]) -> Outline:
+    return trace([piece + box[:2] for piece in find_contours(shown)[0]], shape)
 
 
 def _are_apart(one: Ellipse, other: Ellipse) -> bool:

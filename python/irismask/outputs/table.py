@@ -140,10 +140,10 @@ class ResultsTable:
     def _keep(self, row: _Cells, replaced: Sequence[object]) -> None:
         """The row takes over the user's cells from those that it replaces, and the note on its mask."""
         key = _key(row)
-        for earlier in replaced:
-            row |= _users_cells(self._rows.get(earlier, {})) | _users_cells(row)
+        for earlier in filter(self._rows.__contains__, replaced):
+            row |= _users_cells(self._rows[earlier]) | _users_cells(row)
             if earlier != key:
-                self._rows.pop(earlier, None)
+                del self._rows[earlier]
         old, new = self._rows.get(key, {}).get("note", ""), row.get("note", "")
         if row.get("mask") and old not in new:
             row["note"] = old if new in old else f"{old}; {new}"
