@@ -140,7 +140,7 @@ def _check(content: bytes, engine: str, run: Run, checkpoint: Checkpoint, deploy
     passes = [_inputs(deployment, eye) for eye in range(EYES)]
     with closing(load_engine(engine).open(run.folder / DEPLOY_NET, checkpoint.weights)) as net:
         expected = [net.forward(inputs) for inputs in passes]
-    found = list(map(Session(content).run, passes))
+    found = [output for (output,) in map(Session(content).run, passes)]
     return compare(engine, found, expected, raw=run.record.recipe.is_detector)
 
 

@@ -119,6 +119,20 @@ def test_large_weights_are_lent_and_give_the_same_answer(tmp_path, caffe, onnx_e
     assert (weights["a"][0] == kept).all()
 
 
+@pytest.mark.parametrize("settings", ["pad: 3", "pad: 0 bias_term: false"])
+def test_large_kernels_are_tiled_except_in_an_export(
+    settings, tmp_path, caffe, onnx_engine, random_weights, monkeypatch
+):
+    monkeypatch.setattr("irismask.engines.onnx.layers.tiled._MOST_TILES", 8)
+    image = layer("Input", "", "x", f"input_param {{ {shape(1, 40, 75, 91)} }}")
+    deploy = write_net(tmp_path, image + one("Convolution", f"num_output: 48 kernel_size: 7 {settings}", tops="y"))
+    weights, passes = random_weights(deploy), [{"x": np.random.default_rng(0).random((1, 40, 75, 91), np.float32)}]
+    for may_tile in (True, False):
+        operators = {node.op_type for node in translate(deploy, weights, may_tile=may_tile).model().graph.node}
+        assert ("Conv" in operators) != may_tile
+    assert_close(*(predictions(engine, deploy, weights, passes) for engine in (onnx_engine, caffe)), 1e-5)
+
+
 @pytest.mark.parametrize(("tiles", "operators"), [((2, 2), {"Resize"}), ((3, 2), {"Reshape", "Tile"})])
 def test_an_enlargement_is_one_node(tmp_path, tiles, operators):
     model = translate(write_net(tmp_path, INPUTS + enlargement(tiles)), {}).model()

@@ -7,7 +7,7 @@ import pytest
 
 from irismask.convert.export import compare
 from irismask.engines import load_trainer
-from irismask.engines.onnx.runtime import thread_count
+from irismask.engines.onnx.runtime import Session, thread_count
 from irismask.engines.onnx.translation import translate
 from irismask.errors import IrisMaskError, UsageError
 from irismask.nets.generate import deploy_net
@@ -71,6 +71,15 @@ def test_inputs_start_at_zero_and_keep_their_values(tmp_path, onnx_engine):
             net.forward({"x": ones[0]})
     with pytest.raises(IrisMaskError, match="closed"):
         net.forward({})
+
+
+def test_layers_that_only_the_image_reaches_run_once_for_each_image(tmp_path, onnx_engine, monkeypatch):
+    net = X + layer("AbsVal", "x", "early") + X.replace('"x"', '"mask"') + layer("Eltwise", "early mask x", "sum")
+    ones, sessions, run = np.ones((1, 2, 4, 5), np.float32), [], Session.run
+    monkeypatch.setattr(Session, "run", lambda session, inputs: sessions.append(session) or run(session, inputs))
+    passes = [{"mask": ones}, {"x": 2 * ones}, {"mask": 3 * ones}, {}, {"x": -ones}]
+    assert list(predictions(onnx_engine, write_net(tmp_path, net), {}, passes).mean((1, 2, 3))) == [1, 5, 7, 7, 3]
+    assert sessions.count(sessions[0]) == 3
 
 
 def test_a_net_may_end_in_place_on_its_input(tmp_path, onnx_engine):

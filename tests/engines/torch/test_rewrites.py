@@ -10,8 +10,8 @@ import torch
 from google.protobuf import text_format
 
 from irismask.caffeio.prototxt import read_net
+from irismask.engines.dft import cheapest_tile
 from irismask.engines.torch.building import build_graph
-from irismask.engines.torch.kernels.dft import cheapest_tile
 from irismask.engines.torch.rewrites import rewrite
 from trials import (
     ON_CPU,

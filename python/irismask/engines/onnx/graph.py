@@ -1,5 +1,6 @@
 """An ONNX graph, written a node at a time."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from irismask.engines.base import Shape
 from irismask.engines.onnx.messages import proto
+from irismask.engines.reach import reaching
 
 Attribute = int | float | str | Sequence[int]
 
@@ -37,6 +39,7 @@ class OnnxGraph:
         self.outputs: list[Tensor] = []
         self._nodes: list[proto.NodeProto] = []
         self._constants: dict[str, NDArray[Any]] = {}
+        self._shapes: dict[str, Shape] = {}
         self._numbers = count()
 
     def input(self, name: str, shape: Shape) -> Tensor:
@@ -63,11 +66,30 @@ class OnnxGraph:
         """Add a node with outputs of these shapes."""
         outputs = [Tensor(self._new_name(), shape) for shape in shapes]
         self._nodes.append(_node(operator, inputs, [output.name for output in outputs], attributes))
+        self._shapes.update((output.name, output.shape) for output in outputs)
         return outputs
+
+    def reshape(self, x: Tensor, *sides: int) -> Tensor:
+        """One side may be −1."""
+        shape = tuple(side if side > 0 else math.prod(x.shape) // -math.prod(sides) for side in sides)
+        return self.shaped([shape], "Reshape", x, self.integers(shape))[0]
+
+    def stages(self) -> list["OnnxGraph"]:
+        """What only the first input reaches, then the rest. The first's outputs are further inputs of the second."""
+        names = [x.name for x in self.inputs]
+        reached = reaching(names, ((node.input, node.output) for node in self._nodes))
+        is_early = [reached[node.output[0]] <= {*names[:1]} for node in self._nodes]
+        early = [node for node, flag in zip(self._nodes, is_early, strict=True) if flag]
+        late = [node for node, flag in zip(self._nodes, is_early, strict=True) if not flag]
+        read_late = {name for node in late for name in node.input}
+        shared = [Tensor(name, self._shapes[name]) for node in early for name in node.output if name in read_late]
+        if is_early[-1] or not shared:
+            return [self]
+        return [self._part(early, self.inputs[:1], shared), self._part(late, self.inputs + shared, self.outputs)]
 
     def large_weights(self) -> dict[str, NDArray[Any]]:
         """ONNX Runtime reads an input where it lies, but copies and reorders a weight several times as it starts."""
-        return {name: array for name, array in self._constants.items() if array.nbytes > _LARGEST_COPIED_BYTES}
+        return {name: array for name, array in self._constants.items() if _is_large(array)}
 
     def model(self, as_inputs: Collection[str] = ()) -> proto.ModelProto:
         """The weights named in `as_inputs` are left out, and become further inputs."""
@@ -81,6 +103,12 @@ class OnnxGraph:
                 model.graph.initializer.add(name=name, dims=array.shape, data_type=kind, raw_data=array.tobytes())
         return model
 
+    def _part(self, nodes: list[proto.NodeProto], inputs: list[Tensor], outputs: list[Tensor]) -> "OnnxGraph":
+        part, read = OnnxGraph(self.name), {name for node in nodes for name in node.input}
+        part.inputs, part.outputs, part._nodes = inputs, outputs, nodes
+        part._constants = {name: array for name, array in self._constants.items() if name in read}
+        return part
+
     def _constant(self, array: NDArray[Any]) -> Tensor:
         tensor = Tensor(self._new_name(), array.shape)
         self._constants[tensor.name] = array
@@ -88,6 +116,10 @@ class OnnxGraph:
 
     def _new_name(self) -> str:
         return f"{self.scope}:{next(self._numbers)}"
+
+
+def _is_large(array: NDArray[Any]) -> bool:
+    return array.dtype.kind == "f" and array.nbytes > _LARGEST_COPIED_BYTES
 
 
 def _declared(tensor: Tensor) -> proto.ValueInfoProto:

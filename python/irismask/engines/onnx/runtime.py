@@ -23,7 +23,7 @@ def thread_count() -> int:
 
 
 class Session:
-    """A serialised model with one output."""
+    """A serialised model."""
 
     def __init__(self, model: bytes) -> None:
         options = onnxruntime.SessionOptions()
@@ -40,6 +40,6 @@ class Session:
         except Exception as error:  # Its exceptions have no other base in common.
             raise IrisMaskError(f"ONNX Runtime refuses the net. {error}") from error
 
-    def run(self, inputs: Mapping[str, Floats]) -> Floats:
-        output: Floats = self._session.run(None, inputs)[0]
-        return output
+    def run(self, inputs: Mapping[str, Floats]) -> list[Floats]:
+        outputs: list[Floats] = self._session.run(None, inputs)
+        return outputs

@@ -15,7 +15,8 @@ from irismask.engines.onnx.layers.step import Step
 from irismask.errors import IrisMaskError
 
 
-def translate(deploy: Path, weights: Weights) -> OnnxGraph:
+def translate(deploy: Path, weights: Weights, *, may_tile: bool = False) -> OnnxGraph:
+    """Tiled convolutions suit this engine, but would make an exported file large and slow on other runtimes."""
     net = _read(deploy)
     layers = [layer for layer in net.layer if is_in_phase(layer, TEST)]
     require(layers and layers[-1].top, "The net's last layer must have a top.")
@@ -26,7 +27,7 @@ def translate(deploy: Path, weights: Weights) -> OnnxGraph:
         with blaming(layer):
             checked_signature(layer, "onnx", LAYER_TYPES, tops)
             graph.scope, inputs = layer.name, [tops[name] for name in layer.bottom]
-            step = Step(layer, [x.shape for x in inputs], TEST, inputs, graph, weights)
+            step = Step(layer, [x.shape for x in inputs], TEST, inputs, graph, weights, may_tile)
             tops.update(zip(layer.top, LAYER_TYPES[layer.type](step), strict=True))
             if step.blob_shapes:
                 require(layer.name not in blob_shapes, "another layer with weights has the same name.")

@@ -8,6 +8,7 @@ from torch import Tensor
 from irismask.caffeio.weights import Weights
 from irismask.engines.base import Floats, Net
 from irismask.engines.checks import check_input
+from irismask.engines.reach import reaching
 from irismask.engines.torch.arithmetic import true_float32
 from irismask.engines.torch.graph import Graph, Value
 from irismask.engines.torch.program import run_nodes, run_together
@@ -26,14 +27,12 @@ class TorchNet(Net):
         if not self._streams and any(node.shares_weights for node in graph.nodes):
             self.batch_size = BATCH_SIZE
 
-        feeds = {value: frozenset([value]) for value in (*graph.inputs, *graph.streams)}
-        self._feeds_of_node = {}
+        feeds = reaching([*graph.inputs, *graph.streams], ((node.inputs, node.outputs) for node in graph.nodes))
+        self._feeds_of_node = {node: feeds[node.outputs[0]] for node in graph.nodes if node.outputs}
         self._keep = {*graph.inputs, *graph.results}
-        for node in graph.nodes:
-            reaching = self._feeds_of_node[node] = frozenset[Value]().union(*(feeds[value] for value in node.inputs))
-            feeds.update(dict.fromkeys(node.outputs, reaching))
+        for node, its_feeds in self._feeds_of_node.items():
             # These may stay as they are while the node must run again: the prefix that Monte Carlo samples share.
-            self._keep.update(value for value in node.inputs if feeds[value] != reaching)
+            self._keep.update(value for value in node.inputs if feeds[value] != its_feeds)
 
     def forward(self, inputs: Mapping[str, Floats]) -> Floats:
         changed = dict(self._checked(name, array) for name, array in inputs.items())

@@ -50,7 +50,7 @@ def scale(step: Step) -> list[Tensor]:
     axis, covered = shapes.scaled_axes(step)
     # ONNX lines shapes up at their last axes.
     aligned = (*covered, *[1] * (len(x.shape) - axis - len(covered)))
-    operands = [graph.shaped([aligned], "Reshape", factor, graph.integers(aligned))[0] for factor in given]
+    operands = [graph.reshape(factor, *aligned) for factor in given]
     blobs = step.blobs(*[covered] * (1 - len(given) + settings.bias_term))
     operands += [graph.floats(blob.reshape(aligned)) for blob in blobs]
     for operator, operand in zip(("Mul", "Add"), operands, strict=False):

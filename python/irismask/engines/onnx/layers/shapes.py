@@ -25,8 +25,7 @@ def concat(step: Step) -> list[Tensor]:
 
 
 def reshape(step: Step) -> list[Tensor]:
-    top = shapes.reshaped(step)
-    return step.graph.shaped([top], "Reshape", step.x, step.graph.integers(top))
+    return [step.graph.reshape(step.x, *shapes.reshaped(step))]
 
 
 def tile(step: Step) -> list[Tensor]:

@@ -13,6 +13,7 @@ class Step(PlacedLayer):
     inputs: list[Tensor]
     graph: OnnxGraph
     weights: Weights
+    may_tile: bool = False
     blob_shapes: tuple[Shape, ...] = ()
 
     @property

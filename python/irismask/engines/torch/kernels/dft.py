@@ -1,22 +1,13 @@
-"""Convolution by the DFTs of overlapping tiles, with every step a real matrix product.
-
-Columns are transformed at half-integer frequencies, so that a real tile of height T gives exactly T/2 complex
-bands and no special cases. Each band is then transformed along its rows. A complex product takes three real ones
-(Gauss), so each frequency is three real planes, and mixing the channels is one batched product for each band.
-"""
+"""Convolution by the DFTs of overlapping tiles, a band at a time, with both gradients."""
 
 import math
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
-# What memory traffic costs, in multiply-adds, for each element of the tiles' planes and of the kernel's planes.
-_TILE_TRAFFIC = 70
-_KERNEL_TRAFFIC = 50
-_LARGEST_TILE = 48
+from irismask.engines import dft
 
 
 def convolve(x: Tensor, weight: Tensor, bias: Tensor | None, pad: int, tile: tuple[int, int]) -> Tensor:
@@ -27,73 +18,17 @@ def convolve(x: Tensor, weight: Tensor, bias: Tensor | None, pad: int, tile: tup
     return result
 
 
-def cheapest_tile(inputs: int, output_shape: tuple[int, ...], kernel: int) -> tuple[int, tuple[int, int]]:
-    """The lowest cost in multiply-adds, and its tile. A rule and not a timing, so that results repeat."""
-    batch, outputs, rows, columns = output_shape
-
-    def cost(height: int, width: int) -> int:
-        down, across = height - kernel + 1, width - kernel + 1
-        tiles = batch * math.ceil(rows / down) * math.ceil(columns / across)
-        planes = 3 * height * width // 2
-        vertical = height * across * (height * inputs + down * outputs)
-        horizontal = planes * 2 * (width * inputs + across * outputs)
-        mixing = planes * (inputs * outputs + _TILE_TRAFFIC * (inputs + outputs))
-        return tiles * (vertical + horizontal + mixing) + planes * inputs * outputs * (kernel**2 + _KERNEL_TRAFFIC)
-
-    # From this size up, a tile overlaps its neighbours only.
-    sides = range(2 * kernel, max(_LARGEST_TILE, 4 * kernel) + 1)
-    return min((cost(height, width), (height, width)) for height in sides[::2] for width in sides)
-
-
-@dataclass(frozen=True)
-class _Basis:
-    """One side of the transform: tiles of pixels to planes of frequencies. Its transposes lead back."""
-
-    vertical: Tensor  # (tile height, window height)
-    horizontal: Tensor  # (3 × tile width, 2 × window width)
-
-
-@dataclass(frozen=True)
-class _Transform:
-    inputs: _Basis
-    outputs: _Basis
-    kernel: Tensor  # (band, 3 × tile width, kernel²)
-    step: tuple[int, int]
-
-
 @cache
-def _transform(tile: tuple[int, int], kernel: int, dtype: torch.dtype) -> _Transform:
-    height, width = tile
-    step = (height - kernel + 1, width - kernel + 1)
-    down, across = _waves(torch.arange(height // 2) + 0.5, height), _waves(torch.arange(width), width)
-
-    def basis(window: tuple[int, int], planes: list[list[int]], gain: float) -> _Basis:
-        vertical = torch.view_as_real(down[:, : window[0]]).transpose(1, 2).flatten(0, 1)
-        horizontal = torch.cat([across[:, : window[1]], 1j * across[:, : window[1]]], dim=1)
-        return _Basis((gain * vertical).to(dtype), _planes(horizontal, planes).flatten(0, 1).to(dtype))
-
-    factors = [[1, 0], [0, 1], [1, 1]]
-    taps = (down[:, None, :kernel, None] * across[None, :, None, :kernel]).conj().resolve_conj().flatten(2)
-    return _Transform(
-        inputs=basis(tile, factors, 1),
-        outputs=basis(step, [[1, -1], [-1, -1], [0, 1]], 2 / (height * width)),
-        kernel=_planes(taps, factors).transpose(0, 1).flatten(1, 2).to(dtype).contiguous(),
-        step=step,
-    )
-
-
-def _waves(frequencies: Tensor, length: int) -> Tensor:
-    return torch.exp(-2j * math.pi / length * torch.outer(frequencies.double(), torch.arange(length).double()))
-
-
-def _planes(values: Tensor, coefficients: list[list[int]]) -> Tensor:
-    return torch.stack([real * values.real + imaginary * values.imag for real, imaginary in coefficients])
+def _transform(tile: tuple[int, int], kernel: int, dtype: torch.dtype) -> dft.Transform[Tensor]:
+    return dft.transform(tile, kernel, lambda matrix: torch.tensor(matrix, dtype=dtype).contiguous())
 
 
 class _Tiling:
     """The tiles of one N×H×W×C map, and the map's half-transformed strips: one strip for each row of tiles."""
 
-    def __init__(self, image: Tensor, basis: _Basis, step: tuple[int, int], grid: tuple[int, int], pad: int) -> None:
+    def __init__(
+        self, image: Tensor, basis: dft.Basis[Tensor], step: tuple[int, int], grid: tuple[int, int], pad: int
+    ) -> None:
         self.image, self.basis, self.step, self.grid, self.pad = image, basis, step, grid, pad
         self.window = (basis.vertical.shape[1], basis.horizontal.shape[1] // 2)
         self.width = (grid[1] - 1) * step[1] + self.window[1]

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from irismask.engines.base import Shape
+from irismask.engines.dft import cheapest_tile
 from irismask.engines.torch.deploy import BATCH_SIZE
 from irismask.engines.torch.graph import Graph, Node
 from irismask.engines.torch.kernels import dft, narrow, single_channel, wide, winograd
@@ -62,7 +63,7 @@ def _cheapest(run: _Map, of: Convolution, coarse: Shape, training: bool, mixed: 
         idle_lanes = max(_VECTOR_LANES / inputs, 1) if is_transposed else 1
         forms = [(cost * idle_lanes / speed, partial(_direct, run, of))]
     if is_dense:
-        cost, tile = dft.cheapest_tile(inputs, coarse, kernel)
+        cost, tile = cheapest_tile(inputs, coarse, kernel)
         forms.append((cost / speed, partial(_by_dft, of, tile)))
     for sides in winograd.tiles(kernel, of.stride[0]) if of.is_square else ():
         plan = winograd.Plan(of.weight.shape, of.stride[0], of.pad[0], sides, is_transposed)
