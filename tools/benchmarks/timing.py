@@ -40,6 +40,10 @@ def median_seconds(function: Callable[[_Item], object], items: Sequence[_Item], 
     return laps.median()
 
 
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1000:,.{int(seconds < 0.1)}f} ms"
+
+
 def in_new_process(function: Callable[..., _Result], *arguments: object, threads: int | None = None) -> _Result:
     """A process for each measurement gives each its own peak memory, allocator and threads."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _limit_threads, (threads,)) as pool:
