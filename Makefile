@@ -28,7 +28,8 @@ DRY_RUN =
 # Any further options of the command, as you would type them.
 ARGS =
 
-PYTHON = python3
+# Not 3.15, for which ONNX Runtime and h5py have no wheels yet.
+PYTHON = python$(shell cat .python-version)
 VENV ?= .venv
 # pip's arguments for PyTorch. Typed on the command line, they replace an installed one; see docs/engines.md.
 TORCH ?= torch==2.13.0
@@ -107,18 +108,15 @@ results: $(VENV)/.irismask ## Generate docs/results.md again from results/
 prototxt: $(VENV)/.irismask ## Generate prototxt/ and solvers/ again
 	$(BIN)/python tools/write_prototxt.py
 
-# The oldest compiler's output loads in every later protobuf. It needs Python 3.12 or older.
-# Its last block is cut. It serves only the `CopyToProto` of pure-Python protobuf's descriptors, which nothing calls.
-proto: ## Compile caffe.proto and fork.proto again
-	$(PYTHON) -m venv $(VENV)/protoc
-	$(VENV)/protoc/bin/pip install --quiet grpcio-tools==1.62.3 setuptools
-	$(VENV)/protoc/bin/python -m grpc_tools.protoc -Ipython --python_out=python --pyi_out=python irismask/caffeio/caffe.proto \
+# The last block is cut. It serves only the `CopyToProto` of pure-Python protobuf's descriptors, which nothing calls.
+proto: $(VENV)/.dev ## Compile caffe.proto and fork.proto again
+	$(BIN)/python -m grpc_tools.protoc -Ipython --python_out=python --pyi_out=python irismask/caffeio/caffe.proto \
 		irismask/caffeio/fork.proto
 	for file in python/irismask/caffeio/*_pb2.py; do \
-		sed '/^if _descriptor._USE_C_DESCRIPTORS/,$$d' $$file > $$file.cut && mv $$file.cut $$file || exit; done
+		sed '/^if not _descriptor._USE_C_DESCRIPTORS/,$$d' $$file > $$file.cut && mv $$file.cut $$file || exit; done
 
 $(VENV)/.irismask: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "irismask needs Python 3.10 or later. Name one with PYTHON=.")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "irismask needs Python 3.14. Name one with PYTHON=.")'
 	[ -x $(BIN)/pip ] || $(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable .
 	@touch $@

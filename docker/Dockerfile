@@ -3,7 +3,7 @@
 #   docker build -f docker/Dockerfile --target torch -t irismask:torch .
 
 # Any GPU that a wheel of PyTorch serves. PyTorch's wheels bring their own CUDA, so the base needs none.
-FROM python:3.12-slim-bookworm AS torch
+FROM python:3.14-slim-trixie AS torch
 RUN apt-get update && apt-get install -y --no-install-recommends make && rm -rf /var/lib/apt/lists/*
 ENV VENV=/opt/venv PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all:
 WORKDIR /irismask
@@ -18,19 +18,23 @@ ENV HOME=/tmp XDG_CACHE_HOME=/irismask/runs/.cache
 CMD ["make"]
 
 # conda-forge's Python runs on Ubuntu 16.04's glibc, which the official Python images' does not.
+# So do its builds of these libraries, whose wheels need a later one.
 FROM mambaorg/micromamba:2.3.2 AS python
 USER root
-RUN CONDA_OVERRIDE_GLIBC=2.23 micromamba create --yes --prefix /opt/python --channel conda-forge python=3.12 pip
+RUN CONDA_OVERRIDE_GLIBC=2.23 micromamba create --yes --prefix /opt/python --channel conda-forge \
+    python=3.14 pip av h5py matplotlib-base numpy scipy
 
 # GPUs up to Pascal, on BVLC's own build: CUDA 8, cuDNN 6, and pycaffe in Python 2.7.
 FROM bvlc/caffe:gpu AS caffe
 COPY --from=python /opt/python /opt/python
-ENV VENV=/opt/venv PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: LANG=C.UTF-8 \
+ENV VENV=/opt/python PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: LANG=C.UTF-8 \
     IRISMASK_CAFFE=/opt/caffe/build/tools/caffe IRISMASK_CAFFE_PYTHON=/usr/bin/python2.7
 WORKDIR /irismask
 COPY . .
-# ONNX Runtime's only wheel for this glibc crashes beside numpy 2, and pip cannot be told to skip a dependency.
-# py-rattler only installs Caffe, which is here already.
-RUN sed -i '/^ *"onnx/d; /^ *"py-rattler/d' pyproject.toml && make setup PYTHON=/opt/python/bin/python
-ENV PATH=/opt/venv/bin:$PATH HOME=/tmp XDG_CACHE_HOME=/irismask/runs/.cache
+# ONNX Runtime has no build for this glibc, and pip cannot be told to skip a dependency. py-rattler only installs Caffe,
+# which is here already. Of the other libraries it takes the latest builds that run here.
+RUN sed -i -E '/^ *"(onnx|py-rattler)/d; s/^( +"[a-z0-9-]+)>=[0-9.]+"/\1"/' pyproject.toml \
+    && make setup PYTHON=/opt/python/bin/python
+# After the image's own PATH, so that `python` stays the one that has pycaffe.
+ENV PATH=$PATH:/opt/python/bin HOME=/tmp XDG_CACHE_HOME=/irismask/runs/.cache
 CMD ["make"]

@@ -1,7 +1,7 @@
 """Time the engines, the models and the commands: make bench"""
 
 from collections.abc import Iterator
-from enum import Enum
+from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -19,7 +19,7 @@ from irismask.nets.recipes import RECIPES, find_recipe
 from irismask.reproduction.markdown import markdown_table
 
 
-class Part(str, Enum):
+class Part(StrEnum):
     TRAINING = "training"
     PREDICTING = "predicting"
     FOLDERS = "folders"

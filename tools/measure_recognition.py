@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import StrEnum
 from functools import cache, partial
 from pathlib import Path
 from statistics import fmean, median
@@ -41,7 +41,7 @@ _SINGLE_WAVELENGTHS = (8, 12, 16, 24, 32, 48)
 _Factory = Callable[[], Segmenter]
 
 
-class Part(str, Enum):
+class Part(StrEnum):
     TABLE = "table"
     METHODS = "methods"
     WAVELENGTHS = "wavelengths"

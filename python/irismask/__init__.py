@@ -68,18 +68,18 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_HOMES})
 
 
-def segment(image: "ImageSource") -> "Result":
+def segment(image: ImageSource) -> Result:
     """Segment an image file, its bytes, a Pillow picture or an array with the default model."""
     return _default_segmenter()(image)
 
 
-def segment_each(sources: "ImageSource | Iterable[ImageSource]") -> Iterator["Result"]:
+def segment_each(sources: ImageSource | Iterable[ImageSource]) -> Iterator[Result]:
     """Yield the default model's result for each frame of a recording, picture below a folder, or of many images."""
     return _default_segmenter().each(sources)
 
 
 @cache
-def _default_segmenter() -> "Segmenter":
+def _default_segmenter() -> Segmenter:
     from irismask.inference.models import load
 
     return load()

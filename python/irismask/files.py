@@ -11,14 +11,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 from irismask.errors import IrisMaskError
 
-_Value = TypeVar("_Value")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_Path = TypeVar("_Path", bound=PurePath)
 
 
 def digest(content: bytes) -> str:
@@ -33,18 +31,18 @@ def file_digest(path: Path) -> str:
     return content.hexdigest()
 
 
-def common_folder(folders: Sequence[_Path]) -> _Path | None:
+def common_folder[Place: PurePath](folders: Sequence[Place]) -> Place | None:
     """The deepest that holds all these absolute paths. None if they are on two of Windows's drives."""
     above = (folders[0], *folders[0].parents)
     return next((each for each in above if all(folder.is_relative_to(each) for folder in folders)), None)
 
 
-def path_below(path: _Path, folder: _Path | None) -> _Path:
+def path_below[Place: PurePath](path: Place, folder: Place | None) -> Place:
     """Without a folder, the whole path as a relative one, which starts with its drive's letter if it has one."""
     return path.relative_to(folder) if folder else type(path)(*re.findall(r"[^\\/:?]+", path.drive), *path.parts[1:])
 
 
-def kept_until_changed(read: Callable[[Path], _Value]) -> Callable[[Path], _Value]:
+def kept_until_changed[Value](read: Callable[[Path], Value]) -> Callable[[Path], Value]:
     """Remember what `read` gave for the last few files, each until it is written to."""
     remembered = lru_cache(8)(lambda path, *_: read(path))
     return lambda path: remembered(path, (state := path.stat()).st_mtime_ns, state.st_size, state.st_ino)
@@ -119,9 +117,8 @@ def print_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 
 def csv_line(cells: Iterable[object]) -> str:
-    # Before Python 3.13, a cell with a carriage return is quoted only if the writer ends its lines with one.
-    csv.writer(line := io.StringIO(), lineterminator="\r\n").writerow(cells)
-    return line.getvalue().removesuffix("\r\n") + "\n"
+    csv.writer(line := io.StringIO(), lineterminator="\n").writerow(cells)
+    return line.getvalue()
 
 
 def read_csv(path: Path) -> Iterator[dict[str, str]]:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -24,9 +24,6 @@ from irismask.parallel import (
     ordered_map,
 )
 
-_Item = TypeVar("_Item")
-_Value = TypeVar("_Value")
-
 CAN_FORK = sys.platform == "linux"
 """On macOS the system's libraries do not survive it."""
 _BLAS_SETTERS = (
@@ -38,9 +35,9 @@ _BLAS_SETTERS = (
 _function: Callable[[Any], Any]
 
 
-def forked_map(
-    function: Callable[[_Item], _Value], items: Iterable[_Item], count: int, batch: int = 1
-) -> Generator[_Value, None, None]:
+def forked_map[Item, Value](
+    function: Callable[[Item], Value], items: Iterable[Item], count: int, batch: int = 1
+) -> Generator[Value]:
     """The processes start with the first item, and use one thread each. The function must use no CUDA or OpenMP."""
     yield from ordered_map(_call, items, _Forks(function, count, batch))
 
@@ -52,7 +49,7 @@ class _Forks(Workers):
         with lifeline, interrupts_held():
             self._all = [_Fork(function, lifeline, self._lifeline) for _ in range(count)]
 
-    def submit(self, call: Callable[[], _Value], *, on_gpu: bool = False) -> Future[_Value]:
+    def submit[Value](self, call: Callable[[], Value], *, on_gpu: bool = False) -> Future[Value]:
         return min(self._all, key=_Fork.load).submit(call)
 
     def close(self) -> None:
@@ -79,7 +76,7 @@ class _Fork:
     def load(self) -> int:
         return self._asked - self._answered
 
-    def submit(self, call: Callable[[], _Value]) -> Future[_Value]:
+    def submit[Value](self, call: Callable[[], Value]) -> Future[Value]:
         self._asked += 1
         reply = self._receiver.submit(self._receive, self._sender.submit(self._pipe.send, call))
         return _relay(reply, lambda error: _cause_of_death(self.process, error))

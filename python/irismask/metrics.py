@@ -19,7 +19,7 @@ class Confusion:
     tn: int
 
     @classmethod
-    def between(cls, predicted: NDArray[np.bool_], truth: NDArray[np.bool_]) -> "Confusion":
+    def between(cls, predicted: NDArray[np.bool_], truth: NDArray[np.bool_]) -> Confusion:
         tp = int(np.count_nonzero(predicted & truth))
         fp = int(np.count_nonzero(predicted)) - tp
         fn = int(np.count_nonzero(truth)) - tp
@@ -66,7 +66,7 @@ class ErrorRanking:
         self._right += np.bincount(bins[~wrong], minlength=self._BINS)
         self._wrong += np.bincount(bins[wrong], minlength=self._BINS)
 
-    def merge(self, other: "ErrorRanking") -> None:
+    def merge(self, other: ErrorRanking) -> None:
         self._right += other._right
         self._wrong += other._wrong
 

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from dataclasses import MISSING, dataclass, field, fields
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from irismask.errors import UsageError
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 LARGEST_COUNT = 2**31 - 1
 """Caffe's integers have 32 bits."""
@@ -66,10 +64,10 @@ def as_parameters(record: Any) -> dict[str, inspect.Parameter]:
     }
 
 
-def passes_on(record: Any) -> Callable[[_Function], _Function]:
+def passes_on[Function: Callable[..., Any]](record: Any) -> Callable[[Function], Function]:
     """List the record's fields in place of a function's `**keywords`, so that help() and editors show them."""
 
-    def decorate(function: _Function) -> _Function:
+    def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
         own = {name: each for name, each in signature.parameters.items() if each.kind != each.VAR_KEYWORD}
         passed = (each for name, each in as_parameters(record).items() if name not in own)

@@ -17,14 +17,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count, islice
 from operator import length_hint
-from typing import Any, TypeVar
+from typing import Any
 
 from irismask.cores import usable_cores
 from irismask.errors import IrisMaskError, UsageError
 from irismask.host import claim_process, keep_freed_arrays
-
-_Item = TypeVar("_Item")
-_Value = TypeVar("_Value")
 
 _MOST_THREADS, _MOST_WORKERS_A_CORE, _CALLS_AHEAD = 8, 4, 6
 THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -53,7 +50,7 @@ class Workers:
         """Whether such a call would go to the first worker that is free, and not wait behind a certain one."""
         return True
 
-    def submit(self, call: Callable[[], _Value], *, on_gpu: bool = False) -> Future[_Value]:
+    def submit[Value](self, call: Callable[[], Value], *, on_gpu: bool = False) -> Future[Value]:
         """A call that is `on_gpu` has a GPU to itself, if any worker has one."""
         return self._threads.submit(call)
 
@@ -62,16 +59,16 @@ class Workers:
         self._threads.shutdown(cancel_futures=True)
 
 
-def ordered_map(
-    function: Callable[[_Item], _Value], items: Iterable[_Item], workers: Workers | None = None
-) -> Generator[_Value, None, None]:
+def ordered_map[Item, Value](
+    function: Callable[[Item], Value], items: Iterable[Item], workers: Workers | None = None
+) -> Generator[Value]:
     """Yield `function(item)` in order, by default from threads. An item's exception is raised in its turn.
 
     It works only a little ahead, so memory stays flat. It closes the workers when it ends or is closed.
     """
     with closing(workers or Workers()) as workers:
         size = max(1, min(workers.batch, math.ceil(length_hint(items) / (_CALLS_AHEAD * workers.slots()))))
-        rest, pending = iter(items), deque[tuple[list[_Item], Future[list[_Reply]]]]()
+        rest, pending = iter(items), deque[tuple[list[Item], Future[list[_Reply]]]]()
         ahead = _CALLS_AHEAD if isinstance(items, Sequence) else 2  # A stream's items, such as frames, fill memory.
         while True:
             while len(pending) < ahead * workers.slots() and (batch := list(islice(rest, size))):
@@ -115,14 +112,14 @@ class Processes(Workers):
     def has_room(self, *, on_gpu: bool = False) -> bool:
         return not all(process.load() for process in self._able(on_gpu))
 
-    def submit(self, call: Callable[[], _Value], *, on_gpu: bool = False) -> Future[_Value]:
+    def submit[Value](self, call: Callable[[], Value], *, on_gpu: bool = False) -> Future[Value]:
         return min(self._able(on_gpu), key=lambda process: (process.load(), bool(process.gpu))).submit(call)
 
     def close(self) -> None:
         for process in self._all:
             process.close()
 
-    def _able(self, on_gpu: bool) -> list["_Process"]:
+    def _able(self, on_gpu: bool) -> list[_Process]:
         return [process for process in self._all if process.gpu != "" or not on_gpu]
 
 
@@ -143,7 +140,7 @@ class _Process:
         self._calls = [call for call in self._calls if not call.done()]
         return len(self._calls)
 
-    def submit(self, call: Callable[[], _Value]) -> Future[_Value]:
+    def submit[Value](self, call: Callable[[], Value]) -> Future[Value]:
         try:
             remote = self._executor.submit(_work, call) if self._executor else self._start(call)
         except BrokenExecutor:
@@ -256,7 +253,7 @@ class Cluster(Workers):
             self._count_workers()
         return max((on_gpu and self._gpus) or self._count, 1)
 
-    def submit(self, call: Callable[[], _Value], *, on_gpu: bool = False) -> Future[_Value]:
+    def submit[Value](self, call: Callable[[], Value], *, on_gpu: bool = False) -> Future[Value]:
         """The scheduler gives a dead worker's calls to another, until one call has cost too many workers."""
         if self._client.status != "running":
             raise self._explain(CancelledError())
@@ -324,7 +321,7 @@ def _attempt(call: Callable[..., Any], *arguments: Any) -> _Reply:
         return _Reply(error=error)
 
 
-def _attempt_each(function: Callable[[_Item], Any], items: Sequence[_Item]) -> list[_Reply]:
+def _attempt_each[Item](function: Callable[[Item], Any], items: Sequence[Item]) -> list[_Reply]:
     return [_attempt(function, item) for item in items]
 
 

@@ -64,7 +64,6 @@ def test_loading_runs_no_python_layer(trials, monkeypatch, engine):
     assert not mark.exists()
 
 
-@pytest.mark.skipif(sys.version_info < (3, 11), reason="Python 3.10 has no PYTHONSAFEPATH")
 def test_workers_import_nothing_from_the_working_directory(trials, tmp_path):
     mark = plant(tmp_path, "multiprocessing", "pickle")
     command = [IRISMASK, "segment", trials.eyes / "images", "-o", "out", "--model", "wahet", "--workers", "2"]

@@ -7,10 +7,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, pairwise
 from statistics import median
-from typing import TypeVar
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 _LEAST_REPEATS = 3
 
@@ -33,7 +29,9 @@ class Laps:
         return median(end - start for start, end in pairwise(self._ends))
 
 
-def median_seconds(function: Callable[[_Item], object], items: Sequence[_Item], least_seconds: float = 4.0) -> float:
+def median_seconds[Item](
+    function: Callable[[Item], object], items: Sequence[Item], least_seconds: float = 4.0
+) -> float:
     laps, turns = Laps(least_seconds), cycle(items)
     while not laps.enough():
         laps.mark(function(next(turns)))
@@ -44,7 +42,7 @@ def milliseconds(seconds: float) -> str:
     return f"{seconds * 1000:,.{int(seconds < 0.1)}f} ms"
 
 
-def in_new_process(function: Callable[..., _Result], *arguments: object, threads: int | None = None) -> _Result:
+def in_new_process[Result](function: Callable[..., Result], *arguments: object, threads: int | None = None) -> Result:
     """A process for each measurement gives each its own peak memory, allocator and threads."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _limit_threads, (threads,)) as pool:
         return pool.submit(function, *arguments).result()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from irismask.data.datasets import Sample, load_dataset
 from irismask.data.splits import default_split
 from irismask.metrics import Confusion
 
-_Item = TypeVar("_Item")
 _NEVER_TRAINED_ON = ("inp", "mmu")
 
 
@@ -39,7 +38,7 @@ class Sets:
         split = default_split(load_dataset(name, self.data))
         return self.some(split.train if self.training_side else split.test)
 
-    def some(self, items: Sequence[_Item]) -> Sequence[_Item]:
+    def some[Item](self, items: Sequence[Item]) -> Sequence[Item]:
         return items[:: -(-len(items) // self.most)] if self.most and items else items
 
 

@@ -3,7 +3,8 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -70,7 +71,7 @@ class Transform(_message.Message):
     mean_value: _containers.RepeatedScalarFieldContainer[float]
     force_color: bool
     force_gray: bool
-    def __init__(self, scale: _Optional[float] = ..., mirror: bool = ..., crop_size: _Optional[int] = ..., mean_file: _Optional[bytes] = ..., mean_value: _Optional[_Iterable[float]] = ..., force_color: bool = ..., force_gray: bool = ...) -> None: ...
+    def __init__(self, scale: _Optional[float] = ..., mirror: _Optional[bool] = ..., crop_size: _Optional[int] = ..., mean_file: _Optional[bytes] = ..., mean_value: _Optional[_Iterable[float]] = ..., force_color: _Optional[bool] = ..., force_gray: _Optional[bool] = ...) -> None: ...
 
 class Net(_message.Message):
     __slots__ = ("name", "input", "input_dim", "input_shape", "force_backward", "layer")
@@ -86,7 +87,7 @@ class Net(_message.Message):
     input_shape: _containers.RepeatedCompositeFieldContainer[_caffe_pb2.BlobShape]
     force_backward: bool
     layer: _containers.RepeatedCompositeFieldContainer[Layer]
-    def __init__(self, name: _Optional[str] = ..., input: _Optional[_Iterable[str]] = ..., input_dim: _Optional[_Iterable[int]] = ..., input_shape: _Optional[_Iterable[_Union[_caffe_pb2.BlobShape, _Mapping]]] = ..., force_backward: bool = ..., layer: _Optional[_Iterable[_Union[Layer, _Mapping]]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., input: _Optional[_Iterable[str]] = ..., input_dim: _Optional[_Iterable[int]] = ..., input_shape: _Optional[_Iterable[_Union[_caffe_pb2.BlobShape, _Mapping]]] = ..., force_backward: _Optional[bool] = ..., layer: _Optional[_Iterable[_Union[Layer, _Mapping]]] = ...) -> None: ...
 
 class Layer(_message.Message):
     __slots__ = ("name", "type", "bottom", "top", "phase", "include", "exclude", "param", "loss_weight", "propagate_down", "transform_param", "dense_image_data_param", "input_param", "convolution_param", "pooling_param", "bn_param", "lrn_param", "relu_param", "dropout_param", "upsample_param", "softmax_param", "loss_param", "accuracy_param", "argmax_param", "data_param")
@@ -190,7 +191,7 @@ class DenseImageData(_message.Message):
     mirror: bool
     crop_width: int
     crop_height: int
-    def __init__(self, source: _Optional[bytes] = ..., batch_size: _Optional[int] = ..., rand_skip: _Optional[int] = ..., shuffle: bool = ..., new_height: _Optional[int] = ..., new_width: _Optional[int] = ..., is_color: bool = ..., root_folder: _Optional[bytes] = ..., mirror: bool = ..., crop_width: _Optional[int] = ..., crop_height: _Optional[int] = ...) -> None: ...
+    def __init__(self, source: _Optional[bytes] = ..., batch_size: _Optional[int] = ..., rand_skip: _Optional[int] = ..., shuffle: _Optional[bool] = ..., new_height: _Optional[int] = ..., new_width: _Optional[int] = ..., is_color: _Optional[bool] = ..., root_folder: _Optional[bytes] = ..., mirror: _Optional[bool] = ..., crop_width: _Optional[int] = ..., crop_height: _Optional[int] = ...) -> None: ...
 
 class Window(_message.Message):
     __slots__ = ("kernel_size", "kernel_h", "kernel_w", "pad", "pad_h", "pad_w", "stride", "stride_h", "stride_w", "engine", "pool", "num_output", "bias_term", "group", "dilation", "weight_filler", "bias_filler", "output_size")
@@ -230,7 +231,7 @@ class Window(_message.Message):
     weight_filler: _caffe_pb2.FillerParameter
     bias_filler: _caffe_pb2.FillerParameter
     output_size: bool
-    def __init__(self, kernel_size: _Optional[_Iterable[int]] = ..., kernel_h: _Optional[int] = ..., kernel_w: _Optional[int] = ..., pad: _Optional[_Iterable[int]] = ..., pad_h: _Optional[int] = ..., pad_w: _Optional[int] = ..., stride: _Optional[_Iterable[int]] = ..., stride_h: _Optional[int] = ..., stride_w: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., pool: _Optional[_Union[_caffe_pb2.PoolingParameter.PoolMethod, str]] = ..., num_output: _Optional[int] = ..., bias_term: bool = ..., group: _Optional[int] = ..., dilation: _Optional[_Iterable[int]] = ..., weight_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ..., bias_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ..., output_size: bool = ...) -> None: ...
+    def __init__(self, kernel_size: _Optional[_Iterable[int]] = ..., kernel_h: _Optional[int] = ..., kernel_w: _Optional[int] = ..., pad: _Optional[_Iterable[int]] = ..., pad_h: _Optional[int] = ..., pad_w: _Optional[int] = ..., stride: _Optional[_Iterable[int]] = ..., stride_h: _Optional[int] = ..., stride_w: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., pool: _Optional[_Union[_caffe_pb2.PoolingParameter.PoolMethod, str]] = ..., num_output: _Optional[int] = ..., bias_term: _Optional[bool] = ..., group: _Optional[int] = ..., dilation: _Optional[_Iterable[int]] = ..., weight_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ..., bias_filler: _Optional[_Union[_caffe_pb2.FillerParameter, _Mapping]] = ..., output_size: _Optional[bool] = ...) -> None: ...
 
 class LRN(_message.Message):
     __slots__ = ("local_size", "alpha", "beta", "norm_region", "k", "engine")
@@ -268,7 +269,7 @@ class Dropout(_message.Message):
     SAMPLE_WEIGHTS_TEST_FIELD_NUMBER: _ClassVar[int]
     dropout_ratio: float
     sample_weights_test: bool
-    def __init__(self, dropout_ratio: _Optional[float] = ..., sample_weights_test: bool = ...) -> None: ...
+    def __init__(self, dropout_ratio: _Optional[float] = ..., sample_weights_test: _Optional[bool] = ...) -> None: ...
 
 class Upsample(_message.Message):
     __slots__ = ("scale", "scale_h", "scale_w", "pad_out_h", "pad_out_w", "upsample_h", "upsample_w")
@@ -286,7 +287,7 @@ class Upsample(_message.Message):
     pad_out_w: bool
     upsample_h: int
     upsample_w: int
-    def __init__(self, scale: _Optional[int] = ..., scale_h: _Optional[int] = ..., scale_w: _Optional[int] = ..., pad_out_h: bool = ..., pad_out_w: bool = ..., upsample_h: _Optional[int] = ..., upsample_w: _Optional[int] = ...) -> None: ...
+    def __init__(self, scale: _Optional[int] = ..., scale_h: _Optional[int] = ..., scale_w: _Optional[int] = ..., pad_out_h: _Optional[bool] = ..., pad_out_w: _Optional[bool] = ..., upsample_h: _Optional[int] = ..., upsample_w: _Optional[int] = ...) -> None: ...
 
 class Tail(_message.Message):
     __slots__ = ("axis", "engine", "ignore_label", "normalize", "normalization", "weight_by_label_freqs", "class_weighting", "top_k", "out_max_val")
@@ -308,4 +309,4 @@ class Tail(_message.Message):
     class_weighting: _containers.RepeatedScalarFieldContainer[float]
     top_k: int
     out_max_val: bool
-    def __init__(self, axis: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., ignore_label: _Optional[int] = ..., normalize: bool = ..., normalization: _Optional[_Union[_caffe_pb2.LossParameter.NormalizationMode, str]] = ..., weight_by_label_freqs: bool = ..., class_weighting: _Optional[_Iterable[float]] = ..., top_k: _Optional[int] = ..., out_max_val: bool = ...) -> None: ...
+    def __init__(self, axis: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., ignore_label: _Optional[int] = ..., normalize: _Optional[bool] = ..., normalization: _Optional[_Union[_caffe_pb2.LossParameter.NormalizationMode, str]] = ..., weight_by_label_freqs: _Optional[bool] = ..., class_weighting: _Optional[_Iterable[float]] = ..., top_k: _Optional[int] = ..., out_max_val: _Optional[bool] = ...) -> None: ...

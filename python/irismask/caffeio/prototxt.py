@@ -4,15 +4,13 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from irismask.caffeio.caffe_pb2 import NetParameter, SolverParameter
 from irismask.errors import IrisMaskError
-
-_M = TypeVar("_M", bound=Message)
 
 
 def read_net(path: Path, *, strict: bool = True) -> NetParameter:
@@ -24,7 +22,7 @@ def read_solver(path: Path, *, strict: bool = True) -> SolverParameter:
     return _read(path, SolverParameter(), strict)
 
 
-def _read(path: Path, message: _M, strict: bool) -> _M:
+def _read[M: Message](path: Path, message: M, strict: bool) -> M:
     kind: Any = type(message)
     try:
         message.CopyFrom(_parse(path.read_text(encoding="utf-8-sig"), kind, strict))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from google.protobuf.message import DecodeError, Message
@@ -15,7 +14,6 @@ from irismask.files import write_bytes
 Weights = dict[str, list[NDArray[np.float32]]]
 """The blobs of each layer that has any, by the layer's name."""
 
-_M = TypeVar("_M", bound=Message)
 _TYPES_WITH_BLOBS = ("Convolution", "Deconvolution", "InnerProduct", "BatchNorm", "Scale", "Bias", "PReLU")
 
 
@@ -100,7 +98,7 @@ def write_solver_state(path: Path, state: SolverState) -> None:
     write_bytes(path, state.SerializeToString())
 
 
-def _parse(path: Path, message: _M) -> _M:
+def _parse[M: Message](path: Path, message: M) -> M:
     try:
         message.ParseFromString(path.read_bytes())
     except DecodeError as error:

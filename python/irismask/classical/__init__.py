@@ -69,7 +69,7 @@ def _checked_range(given: tuple[float, float] | None, part: str, example: str) -
         return None
     try:
         smallest, largest = map(float, () if isinstance(given, str | bytes) else given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         smallest = largest = math.nan
     if not 0 < smallest <= largest < math.inf:
         raise UsageError(

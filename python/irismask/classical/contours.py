@@ -48,7 +48,7 @@ class Rays(NamedTuple):
     angles: Pixels
 
     @classmethod
-    def to_farthest_corner(cls, centre: tuple[float, float], shape: tuple[int, ...], angles: int) -> "Rays":
+    def to_farthest_corner(cls, centre: tuple[float, float], shape: tuple[int, ...], angles: int) -> Rays:
         """USIT's grid, which has the proportions of the image."""
         height, width = shape[:2]
         reach = math.hypot(max(centre[0], width - centre[0]), max(centre[1], height - centre[1]))

@@ -33,10 +33,10 @@ class Span(NamedTuple):
     def empty(self) -> bool:
         return self.low > self.high
 
-    def within(self, low: float, high: float) -> "Span":
+    def within(self, low: float, high: float) -> Span:
         return Span(max(self.low, low), min(self.high, high))
 
-    def nearest(self, low: float, high: float) -> "Span":
+    def nearest(self, low: float, high: float) -> Span:
         """Like `within`, but where the two do not meet, this span's nearer end."""
         return Span(self.clamp(low), self.clamp(high))
 

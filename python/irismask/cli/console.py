@@ -21,7 +21,7 @@ _IS_TERMINAL = sys.stderr is not None and sys.stderr.isatty()  # Asked before a 
 
 
 @cache
-def _console(*, stderr: bool) -> "Console":
+def _console(*, stderr: bool) -> Console:
     from rich.console import Console
 
     # Names of files are shown as they are: not read as markup, and not broken across lines.
@@ -86,7 +86,7 @@ class Meter:
             self._bar.stop()
 
 
-def _start_bar(label: str) -> "Progress":
+def _start_bar(label: str) -> Progress:
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[status]}")

@@ -84,21 +84,21 @@ def reproduce(
 
 
 class _GridPrinter:
-    def planned(self, plan: "Plan", store: "Store") -> None:
+    def planned(self, plan: Plan, store: Store) -> None:
         self._ended, self._total = 0, sum(not store.is_finished(job) for job in plan.jobs)
         _show_plan(plan, store)
 
     def waiting(self, reason: str) -> None:
         say(reason)
 
-    def estimated(self, estimate: "TimeEstimate") -> None:
+    def estimated(self, estimate: TimeEstimate) -> None:
         shares = ", ".join(f"{method} {_duration(seconds)}" for method, seconds in estimate.by_method.items())
         output.print(f"Estimated time: {_duration(estimate.seconds)} with {estimate.slots} at a time. Work: {shares}.")
         output.print("That is from a few steps and images of each method, and can be off by a factor of two.")
         for method, reason in estimate.unmeasured.items():
             warn(f"The estimate leaves out {method}, whose trial failed: {reason}")
 
-    def ended(self, job: "Job", failure: "JobFailure | None") -> None:
+    def ended(self, job: Job, failure: JobFailure | None) -> None:
         self._ended += 1
         (warn if failure else say)(f"[{self._ended}/{self._total}] {'FAILED' if failure else 'Finished'} {job.name}")
 
@@ -108,7 +108,7 @@ def _split(values: list[str] | None) -> list[str]:
     return [term.strip() for term in terms if term.strip()]
 
 
-def _show_plan(plan: "Plan", store: "Store") -> None:
+def _show_plan(plan: Plan, store: Store) -> None:
     from irismask.nets.recipes import IMAGENET, RECIPES
 
     library = plan.library

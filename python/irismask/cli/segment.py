@@ -1,7 +1,7 @@
 """The command that makes masks."""
 
 from collections import Counter
-from enum import Enum
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +12,7 @@ from irismask.cli.console import meter, say, warn
 from irismask.inference.defaults import DEFAULT_MODEL
 
 
-class ExportKind(str, Enum):
+class ExportKind(StrEnum):
     OSIRIS = "osiris"
     USIT = "usit"
     COCO = "coco"

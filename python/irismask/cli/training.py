@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -26,7 +26,6 @@ MixedPrecision = Annotated[
     bool, typer.Option("--mixed-precision", help="Use bfloat16 where it is safe. Needs the torch engine.")
 ]
 
-_Result = TypeVar("_Result")
 _LONG_TRAINING_SECONDS = 3600
 
 
@@ -99,7 +98,7 @@ def finalise(run: Annotated[Path, typer.Argument(help="A finished run.")], engin
     say(f"{finalised.folder} is ready for `irismask evaluate` and `irismask segment --model`.")
 
 
-def _train(function: Callable[..., _Result], **arguments: Any) -> _Result:
+def _train[Result](function: Callable[..., Result], **arguments: Any) -> Result:
     try:
         with closing(_Printer()) as printer:
             return function(listener=printer, **arguments)
@@ -112,7 +111,7 @@ class _Printer(TrainingListener):
     def __init__(self) -> None:
         self._meter, self._f1, self._suggests_torch = Meter("Training"), "", False
 
-    def prepared(self, run: "Run") -> None:
+    def prepared(self, run: Run) -> None:
         settings, data = run.record.settings, run.record.data
         validation = f", {data.validation_images:,} validation" * settings.validate
         say(
@@ -124,7 +123,7 @@ class _Printer(TrainingListener):
         if run.finished:
             say(f"{run.folder} is finished already, and was left as it is.")
 
-    def started(self, engine: "Engine") -> None:
+    def started(self, engine: Engine) -> None:
         say(f"Training with {engine.describe()}.")
         self._meter, self._f1, self._suggests_torch = Meter("Training"), "", engine.name == "caffe"
 
@@ -137,10 +136,10 @@ class _Printer(TrainingListener):
                 "several times faster: press Ctrl-C, and resume with ENGINE=torch (--engine torch)."
             )
 
-    def scored(self, score: "SnapshotScore") -> None:
+    def scored(self, score: SnapshotScore) -> None:
         self._f1 = f"  {score.side} F1 {score.f1:.3f}"
 
-    def finished(self, run: "Run") -> None:
+    def finished(self, run: Run) -> None:
         self.close()
         record = run.record
         for score in record.scores[-1:]:

@@ -108,7 +108,7 @@ class Dataset:
     """It has fewer pairs than the known set of its name."""
     listed_sides: Mapping[Path, Side] = field(default_factory=dict, hash=False)
     """What a manifest's split column, or folders such as train/ and test/, say about each image."""
-    parts: tuple["Dataset", ...] = ()
+    parts: tuple[Dataset, ...] = ()
     """The sets that a merged one is made of."""
     is_listed: bool = False
     """A file lists its pairs, so other pictures below its root do no harm."""

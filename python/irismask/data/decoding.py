@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -18,8 +18,6 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 from irismask.data.depth import depth_of, to_eight_bits
 from irismask.errors import IrisMaskError
 from irismask.host import BorrowedSetting, owns_process
-
-_Value = TypeVar("_Value")
 
 _SUFFIXES_BY_FORMAT = {
     "BMP": (".bmp", ".dib"),
@@ -58,7 +56,7 @@ def decode(source: Path | bytes) -> Image.Image:
     return decoding(load, name)
 
 
-def decoding(load: Callable[[], _Value], name: str) -> _Value:
+def decoding[Value](load: Callable[[], Value], name: str) -> Value:
     """Call it within irismask's limit on size, and explain its failure."""
     if owns_process():
         warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)

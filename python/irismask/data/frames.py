@@ -15,14 +15,14 @@ class Size(NamedTuple):
     height: int
 
     @classmethod
-    def parse(cls, text: str) -> "Size":
+    def parse(cls, text: str) -> Size:
         match = re.fullmatch(r"\s*0*([1-9]\d{0,5})\s*[xX×]\s*0*([1-9]\d{0,5})\s*", text)
         if not match:
             raise UsageError(f"'{text}' is not a size. Give the width and the height in pixels, as in 480x360.")
         return cls(int(match[1]), int(match[2]))
 
     @classmethod
-    def of(cls, array: NDArray[Any]) -> "Size":
+    def of(cls, array: NDArray[Any]) -> Size:
         """The size of an H×W or H×W×C array."""
         return cls(array.shape[1], array.shape[0])
 
@@ -45,14 +45,14 @@ class Box(NamedTuple):
         columns = slice(max(self.left, 0), max(self.left + self.width, 0))
         return rows, columns
 
-    def within(self, size: Size) -> "Box":
+    def within(self, size: Size) -> Box:
         left, top = max(self.left, 0), max(self.top, 0)
         return Box(
             left, top, min(self.left + self.width, size.width) - left, min(self.top + self.height, size.height) - top
         )
 
     @classmethod
-    def from_shares(cls, shares: NDArray[np.float64], size: Size) -> "Box | None":
+    def from_shares(cls, shares: NDArray[np.float64], size: Size) -> Box | None:
         """From a centre and a size as shares of the image. It is cut to the image, and None if nothing is left."""
         edges = np.clip([shares[:2] - shares[2:] / 2, shares[:2] + shares[2:] / 2], 0, 1) * size
         (left, top), (right, bottom) = np.rint(edges).astype(int).tolist()

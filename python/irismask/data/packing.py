@@ -143,6 +143,6 @@ def _read_marker(folder: Path, wanted: str) -> Pack | None:
         marker = json.loads((folder / _MARKER).read_bytes())
         found = Pack(**marker["pack"])
         is_whole = marker["format_version"] == _FORMAT_VERSION and marker["bytes"] == (folder / _RECORDS).stat().st_size
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
     return replace(found, reused=True) if is_whole and found.fingerprint == wanted else None

@@ -116,7 +116,7 @@ def _picture_frames(path: Path) -> Iterator[tuple[float | None, NDArray[Any]]]:
 
 
 @contextmanager
-def _open_video(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+def _open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     import av  # It takes as long as segmenting twenty images.
 
     try:
@@ -164,7 +164,7 @@ def _video_frames(path: Path) -> Iterator[tuple[float | None, NDArray[Any]]]:
             raise IrisMaskError(f"{path} is cut short of its {stated:.2f} s.")
 
 
-def _pixels(frame: "VideoFrame") -> NDArray[Any]:
+def _pixels(frame: VideoFrame) -> NDArray[Any]:
     layout = frame.format
     if len(layout.components) == 1 and not layout.has_palette:
         return frame.to_ndarray(format="gray16le" if layout.components[0].bits == 16 else "gray")

@@ -52,7 +52,7 @@ class Selection:
     def run_folder(self, net: str) -> Path:
         return Path("runs", f"{net}-{self.label}")
 
-    def load(self) -> "Split":
+    def load(self) -> Split:
         from irismask.data import splits
         from irismask.data.checks import warn_if_filled
         from irismask.data.merging import load_merged

@@ -33,7 +33,7 @@ def _is_installed(name: str) -> bool:
     return all(map(find_spec, ("onnx", "onnxruntime") if name == "onnx" else ("torch",)))
 
 
-def load_trainer(name: str, *, mixed_precision: bool = False) -> "Engine":
+def load_trainer(name: str, *, mixed_precision: bool = False) -> Engine:
     """An engine that trains and gathers statistics. Any other is refused before a run is prepared or changed.
 
     So is torch beside a GPU that it cannot use, where a training would take days for hours.
@@ -49,7 +49,7 @@ def load_trainer(name: str, *, mixed_precision: bool = False) -> "Engine":
     return engine
 
 
-def load_engine(name: str, *, mixed_precision: bool = False, rewrites: bool = True) -> "Engine":
+def load_engine(name: str, *, mixed_precision: bool = False, rewrites: bool = True) -> Engine:
     if name == "caffe":
         from irismask.engines.caffe.engine import CaffeEngine
 

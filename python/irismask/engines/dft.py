@@ -8,7 +8,7 @@ bands and no special cases. Each band is then transformed along its rows. A comp
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,22 +20,20 @@ _TILE_TRAFFIC = 70
 _KERNEL_TRAFFIC = 50
 _LARGEST_TILE = 48
 
-_Matrix = TypeVar("_Matrix")
-
 
 @dataclass(frozen=True)
-class Basis(Generic[_Matrix]):
+class Basis[Matrix]:
     """One side of the transform: tiles of pixels to planes of frequencies. Its transposes lead back."""
 
-    vertical: _Matrix  # (tile height, window height)
-    horizontal: _Matrix  # (3 × tile width, 2 × window width)
+    vertical: Matrix  # (tile height, window height)
+    horizontal: Matrix  # (3 × tile width, 2 × window width)
 
 
 @dataclass(frozen=True)
-class Transform(Generic[_Matrix]):
-    inputs: Basis[_Matrix]
-    outputs: Basis[_Matrix]
-    kernel: _Matrix  # (band, 3 × tile width, kernel²)
+class Transform[Matrix]:
+    inputs: Basis[Matrix]
+    outputs: Basis[Matrix]
+    kernel: Matrix  # (band, 3 × tile width, kernel²)
     step: tuple[int, int]
 
 
@@ -57,13 +55,15 @@ def cheapest_tile(inputs: int, output_shape: Shape, kernel: int) -> tuple[int, t
     return min((cost(height, width), (height, width)) for height in sides[::2] for width in sides)
 
 
-def transform(tile: tuple[int, int], kernel: int, convert: Callable[[NDArray[Any]], _Matrix]) -> Transform[_Matrix]:
+def transform[Matrix](
+    tile: tuple[int, int], kernel: int, convert: Callable[[NDArray[Any]], Matrix]
+) -> Transform[Matrix]:
     """`convert` makes an engine's own matrix of one in float64."""
     height, width = tile
     step = (height - kernel + 1, width - kernel + 1)
     down, across = _waves(np.arange(height // 2) + 0.5, height), _waves(np.arange(width), width)
 
-    def basis(window: tuple[int, int], planes: list[list[int]], gain: float) -> Basis[_Matrix]:
+    def basis(window: tuple[int, int], planes: list[list[int]], gain: float) -> Basis[Matrix]:
         vertical = np.stack([down.real, down.imag], axis=1).reshape(height, -1)[:, : window[0]]
         horizontal = np.hstack([across[:, : window[1]], 1j * across[:, : window[1]]])
         return Basis(convert(gain * vertical), convert(_planes(horizontal, planes).reshape(3 * width, -1)))

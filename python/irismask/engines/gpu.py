@@ -55,5 +55,5 @@ def torch_remedy(gpu: Gpu, installed_cuda: str | None) -> str:
 def output_of(*command: str) -> str:
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return ""

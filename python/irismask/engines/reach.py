@@ -1,16 +1,13 @@
 """Which of a net's inputs each value depends on. Monte Carlo samples share all that their masks do not reach."""
 
 from collections.abc import Iterable
-from typing import TypeVar
-
-_Value = TypeVar("_Value")
 
 
-def reaching(
-    inputs: Iterable[_Value], links: Iterable[tuple[Iterable[_Value], Iterable[_Value]]]
-) -> dict[_Value, frozenset[_Value]]:
+def reaching[Value](
+    inputs: Iterable[Value], links: Iterable[tuple[Iterable[Value], Iterable[Value]]]
+) -> dict[Value, frozenset[Value]]:
     """`links` are what each node reads and writes, in order. A value that nothing writes is a constant."""
     found = {value: frozenset([value]) for value in inputs}
     for read, written in links:
-        found.update(dict.fromkeys(written, frozenset[_Value]().union(*(found.get(value, ()) for value in read))))
+        found.update(dict.fromkeys(written, frozenset[Value]().union(*(found.get(value, ()) for value in read))))
     return found

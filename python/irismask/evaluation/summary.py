@@ -39,7 +39,7 @@ class ImageScore:
     @classmethod
     def of(
         cls, sample: Sample, root: Path, mask: Path | None, confusion: Confusion, region: RegionScore | None = None
-    ) -> "ImageScore":
+    ) -> ImageScore:
         image, truth = (relative_name(path, root).as_posix() for path in (sample.image, sample.mask))
         kept = mask.as_posix() if mask else None
         return cls(image, confusion, sample.subject, sample.part or None, kept, truth, sample.iris_value, region)
@@ -140,7 +140,7 @@ class Summary(Conditions):
     region_nice1: float | None = None
 
     @classmethod
-    def of(cls, conditions: Conditions, per_image: Sequence[ImageScore], **measured: Any) -> "Summary":
+    def of(cls, conditions: Conditions, per_image: Sequence[ImageScore], **measured: Any) -> Summary:
         regions = zip(*(each.region for each in per_image if each.region), strict=True)
         measured |= zip(RegionScore._fields, map(fmean, regions), strict=False)
         facts: dict[str, Any] = vars(conditions) | summarise([each.confusion for each in per_image])

@@ -31,7 +31,7 @@ class Outline:
     def __len__(self) -> int:
         return len(self.points)
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Outline":
+    def where(self, chosen: NDArray[np.bool_]) -> Outline:
         return Outline(self.points[chosen], self.normals[chosen], self.bend[chosen], self.contour[chosen], self.spacing)
 
     def facing_away(self, x: float, y: float) -> NDArray[np.float64]:

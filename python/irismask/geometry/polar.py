@@ -1,6 +1,6 @@
 """Sampling an image along rays. Rows go outwards, and columns go round: anticlockwise on screen for rising angles."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -8,26 +8,25 @@ from numpy.typing import ArrayLike, NDArray
 
 from irismask.geometry.shapes import Floats, Points
 
-_Pixel = TypeVar("_Pixel", bound=np.generic)
 _LONGEST_SIDE = 32766  # cv2.remap counts in 16 bits.
 
 
-def sample_polar(
-    image: NDArray[_Pixel],
+def sample_polar[Pixel: np.generic](
+    image: NDArray[Pixel],
     centre: tuple[float, float],
     radii: ArrayLike,
     angles: ArrayLike,
     *,
     outside: float | None = None,
-) -> NDArray[_Pixel]:
+) -> NDArray[Pixel]:
     """A row for each radius and a column for each angle, at x = cx + r cos θ and y = cy − r sin θ. See `sample`."""
     r, theta = np.asarray(radii, np.float32).reshape(-1, 1), np.asarray(angles, np.float32)
     return sample(image, centre[0] + r * np.cos(theta), centre[1] - r * np.sin(theta), outside=outside)
 
 
-def rubber_sheet(
-    image: NDArray[_Pixel], inner: Points, outer: Points, rows: int, *, outside: float | None = None
-) -> NDArray[_Pixel]:
+def rubber_sheet[Pixel: np.generic](
+    image: NDArray[Pixel], inner: Points, outer: Points, rows: int, *, outside: float | None = None
+) -> NDArray[Pixel]:
     """Daugman's rubber sheet: a column for each pair of points, from `inner` in row 0 towards `outer`.
 
     Row i lies i / rows of the way, so the last row stops one step short of `outer`. See `sample`.
@@ -42,7 +41,9 @@ def sheet_coordinates(inner: Points, outer: Points, rows: int) -> tuple[Floats, 
     return start[:, 0] + outward * step[:, 0], start[:, 1] + outward * step[:, 1]
 
 
-def sample(image: NDArray[_Pixel], x: Floats, y: Floats, *, outside: float | None = None) -> NDArray[_Pixel]:
+def sample[Pixel: np.generic](
+    image: NDArray[Pixel], x: Floats, y: Floats, *, outside: float | None = None
+) -> NDArray[Pixel]:
     """The image at two-dimensional arrays of positions: bilinear, or the nearest pixel of a boolean image.
 
     Beyond the image the value is `outside`, or by default that of the nearest edge.
@@ -64,7 +65,7 @@ def sample(image: NDArray[_Pixel], x: Floats, y: Floats, *, outside: float | Non
     return np.asarray(sampled, image.dtype)
 
 
-def _nearest(image: NDArray[_Pixel], x: Floats, y: Floats, outside: float | None) -> NDArray[_Pixel]:
+def _nearest[Pixel: np.generic](image: NDArray[Pixel], x: Floats, y: Floats, outside: float | None) -> NDArray[Pixel]:
     column, row = np.rint(x).astype(np.intp), np.rint(y).astype(np.intp)
     inner_column, inner_row = column.clip(0, image.shape[1] - 1), row.clip(0, image.shape[0] - 1)
     sampled: NDArray[Any] = image[inner_row, inner_column]

@@ -42,7 +42,7 @@ class Ellipse(NamedTuple):
     """The direction of the long axis."""
 
     @classmethod
-    def of(cls, circle: Circle) -> "Ellipse":
+    def of(cls, circle: Circle) -> Ellipse:
         return cls(circle.x, circle.y, circle.r, circle.r, 0.0)
 
     @property

@@ -49,7 +49,7 @@ class Cropper:
         self.net_size, self.image_size = size, Size.of(image)
         self._halvings = [image]
 
-    def turned(self, turns: int) -> "Cropper":
+    def turned(self, turns: int) -> Cropper:
         """One that gives the net each crop after an odd number of quarter turns. The maps are turned back."""
         turned = Cropper(self._predict, Size(*self.net_size[::-1]), self._image, turns)
         turned._halvings = self._halvings

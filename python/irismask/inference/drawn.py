@@ -38,7 +38,7 @@ class DrawnEye:
     turns: int = 0
     """The quarter turns that set the eye upright for the net."""
 
-    def moved(self, right: int, down: int) -> "DrawnEye":
+    def moved(self, right: int, down: int) -> DrawnEye:
         near, close, wide = (maps.moved(right, down) for maps in (self.near, self.close, self.wide))
         return DrawnEye(near, close, wide, self.turns)
 

@@ -7,15 +7,12 @@ from collections.abc import Callable, Generator, Iterable
 from functools import partial
 from itertools import chain
 from operator import length_hint
-from typing import Any, TypeVar
+from typing import Any
 
 from irismask.forks import CAN_FORK, forked_map
 from irismask.host import owns_process
 from irismask.inference.segmenter import Segmenter
 from irismask.parallel import Cluster, Processes, ordered_map, spare_cores
-
-_Item = TypeVar("_Item")
-_Value = TypeVar("_Value")
 
 _START_SECONDS, _FORK_SECONDS = 0.6, 0.12  # For a worker to import and load a small model, or only to load it.
 _LEAST_SECONDS_TIMED = 0.05
@@ -23,13 +20,13 @@ _IMAGES_IN_A_CALL = 4  # Or with many cores, this process could not keep a quick
 _loaded = threading.local()
 
 
-def map_images(
-    function: Callable[[Segmenter, _Item], _Value],
-    items: Iterable[_Item],
+def map_images[Item, Value](
+    function: Callable[[Segmenter, Item], Value],
+    items: Iterable[Item],
     segmenter: Segmenter,
     factory: Callable[[], Segmenter],
     workers: int | Cluster | None = None,
-) -> Generator[_Value, None, None]:
+) -> Generator[Value]:
     """Yield `function(segmenter, item)` in order. A worker that is not forked calls `factory` for a segmenter.
 
     `workers` is a cluster, or a number of processes where 1 means this one. By default, if the model suits workers,

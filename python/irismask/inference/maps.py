@@ -47,10 +47,10 @@ class Candidate:
         left, top = int(self.left - margin), int(self.top - margin)
         return Box(left, top, int(self.right + margin) + 1 - left, int(self.bottom + margin) + 1 - top)
 
-    def overlaps(self, other: "Candidate") -> bool:
+    def overlaps(self, other: Candidate) -> bool:
         return abs(self.centre - other.centre) < 0.4 * (self.diameter + other.diameter)
 
-    def joined(self, other: "Candidate") -> "Candidate":
+    def joined(self, other: Candidate) -> Candidate:
         starts = min(self.left, other.left), min(self.top, other.top)
         ends = max(self.right, other.right), max(self.bottom, other.bottom)
         return Candidate(*starts, *ends, self.evidence + other.evidence, max(self.peak, other.peak))
@@ -93,7 +93,7 @@ class Maps:
         ranked = [each for each in ranked if each.peak > threshold]
         return ranked if self.has_shapes else _with_halves_joined(ranked)
 
-    def within(self, box: Box) -> "Maps":
+    def within(self, box: Box) -> Maps:
         """The cells that a box of the image touches."""
         edges = (np.array([box[:2], np.add(box[:2], box[2:])]) - self.origin) / self.cell
         last = np.array(Size.of(self.iris)) - 1
@@ -101,7 +101,7 @@ class Maps:
         origin = (self.origin[0] + left * self.cell[0], self.origin[1] + top * self.cell[1])
         return Maps(self.cells[:, top : bottom + 1, left : right + 1], origin, self.cell)
 
-    def moved(self, right: int, down: int) -> "Maps":
+    def moved(self, right: int, down: int) -> Maps:
         return replace(self, origin=(self.origin[0] + right, self.origin[1] + down))
 
     def in_pixels(self, plane: Plane, box: Box) -> Plane:

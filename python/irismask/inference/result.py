@@ -52,7 +52,7 @@ class Result:
         object.__setattr__(self, "image", self.image.copy())
 
     @classmethod
-    def of_drawn(cls, image: NDArray[np.uint8], drawn: Sequence[DrawnEye], *, has_shapes: bool) -> "Result":
+    def of_drawn(cls, image: NDArray[np.uint8], drawn: Sequence[DrawnEye], *, has_shapes: bool) -> Result:
         probability, mask = np.zeros(image.shape[:2], np.float32), np.zeros(image.shape[:2], bool)
         for eye in drawn:
             box, iris = eye.in_pixels(eye.near.iris, Size.of(image))
@@ -122,7 +122,7 @@ class Result:
         """The iris code, for `irismask.compare`."""
         return self.largest_eye.template if self.largest_eye else None
 
-    def coming_from(self, source: Path, frame: int | None = None, time: float | None = None) -> "Result":
+    def coming_from(self, source: Path, frame: int | None = None, time: float | None = None) -> Result:
         vars(self).update(source=source, frame=frame, time=time)  # A copy would copy the image again.
         return self
 

@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,6 @@ from irismask.data.recordings import VIDEO_SUFFIXES
 from irismask.errors import UsageError
 from irismask.inference.result import Result
 from irismask.inference.sequences import segment_each
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 ImageSource = str | os.PathLike[str] | NDArray[Any] | Image.Image | bytes
 
@@ -60,7 +57,7 @@ class Segmenter(ABC):
         """Segment pictures as `read_image` gives them, each as if it were alone."""
         return map(self.segment, images)
 
-    def each(self, sources: "ImageSource | Iterable[ImageSource]") -> Iterator[Result]:
+    def each(self, sources: ImageSource | Iterable[ImageSource]) -> Iterator[Result]:
         """Yield a result for each frame of a recording, each picture below a folder, or each of many images."""
         return segment_each(self, sources)
 
@@ -84,7 +81,7 @@ class Segmenter(ABC):
     def close(self) -> None:  # noqa: B027 (most models hold nothing)
         """Free the engine's process or memory."""
 
-    def __enter__(self) -> "Self":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -45,7 +45,7 @@ class Clips:
             yield clip
 
 
-def segment_clip(segmenter: "Segmenter", clip: Sequence[Frame], source: Path) -> Iterator[Result]:
+def segment_clip(segmenter: Segmenter, clip: Sequence[Frame], source: Path) -> Iterator[Result]:
     last = None
     for number, time, image in clip:
         found = segmenter.follow(image, last) if last and last.image.shape == image.shape else segmenter.segment(image)
@@ -53,7 +53,7 @@ def segment_clip(segmenter: "Segmenter", clip: Sequence[Frame], source: Path) ->
         yield found.coming_from(source, number, time)
 
 
-def segment_each(segmenter: "Segmenter", sources: "ImageSource | Iterable[ImageSource]") -> Iterator[Result]:
+def segment_each(segmenter: Segmenter, sources: ImageSource | Iterable[ImageSource]) -> Iterator[Result]:
     is_array = isinstance(sources, np.ndarray) and (sources.ndim == 2 or (sources.ndim == 3 and sources.shape[2] <= 4))
     if isinstance(sources, str | os.PathLike):
         yield from _of_path(segmenter, Path(sources))
@@ -64,7 +64,7 @@ def segment_each(segmenter: "Segmenter", sources: "ImageSource | Iterable[ImageS
             yield from segment_each(segmenter, source)
 
 
-def _of_path(segmenter: "Segmenter", path: Path) -> Iterator[Result]:
+def _of_path(segmenter: Segmenter, path: Path) -> Iterator[Result]:
     for source in find_sources(path) if path.is_dir() else [path]:
         if not is_recording(source):
             yield segmenter(source)

@@ -58,7 +58,7 @@ class PairLedger:
                 places = np.flatnonzero((genuine == kind) & np.isfinite(distances))
                 if len(places) > _WORST_KEPT:
                     places = places[np.argpartition(sign * distances[places], _WORST_KEPT)[:_WORST_KEPT]]
-                found = map(Pair, distances[places].tolist(), one[places].tolist(), other[places].tolist())
+                found = map(Pair, distances[places].tolist(), one[places].tolist(), other[places].tolist(), strict=True)
                 self.worst[kind] = sorted([*self.worst[kind], *found], reverse=kind)[:_WORST_KEPT]
 
 

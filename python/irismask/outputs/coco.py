@@ -86,7 +86,7 @@ def _outline(mask: NDArray[np.bool_], pupil: tuple[float, float] | None) -> Iter
         is_pupil = pupil and cv2.pointPolygonTest(contour, (pupil[0] * factor, pupil[1] * factor), False) >= 0
         return IRIS if parent < 0 else PUPIL if is_pupil else CUT_OUT
 
-    names = list(map(name_of, contours, hierarchy[0, :, 3]))
+    names = list(map(name_of, contours, hierarchy[0, :, 3], strict=True))
     for tolerance in _TOLERANCES:
         simple = [(cv2.approxPolyDP(each, tolerance * factor, True)[:, 0] + 0.5) / factor for each in contours]
         parts = {

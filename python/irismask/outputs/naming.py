@@ -56,7 +56,7 @@ def name_outputs(sources: Sequence[Path], folders: Sequence[Path]) -> list[Named
             Path(f"{name}.png") if uses[str(output).lower()] > 1 else output
             for name, output in zip(names, outputs, strict=True)
         ]
-    return list(map(NamedImage, sources, names, outputs))
+    return list(map(NamedImage, sources, names, outputs, strict=True))
 
 
 def place_beside(

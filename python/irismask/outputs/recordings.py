@@ -99,7 +99,7 @@ class RecordingWriter:
         plot = folder / TRACE if trace.frames else None
         return SegmentedRecording(source, status, note, written, trace.blinks, trace.best_frame, plot)
 
-    def _frames(self, clips: Clips, source: Path, folder: Path, trace: Trace) -> Generator[Rows, None, None]:
+    def _frames(self, clips: Clips, source: Path, folder: Path, trace: Trace) -> Generator[Rows]:
         work = partial(_segment_clip, self.extras, source)
         with ExitStack() as stack:
             add_picture = None

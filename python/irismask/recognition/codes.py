@@ -50,7 +50,7 @@ class Template:
             np.savez_compressed(file, format_version=_FORMAT_VERSION, kind=self.kind, bits=self.bits)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Template":
+    def load(cls, path: str | os.PathLike[str]) -> Template:
         try:
             with np.load(path, allow_pickle=False) as stored:
                 if stored["format_version"] > _FORMAT_VERSION:

@@ -33,7 +33,7 @@ class Deployment:
         return [(name, each.ratio) for name, each in self.dropouts.items() if each.ratio != DROPOUT_RATIO]
 
     @classmethod
-    def of(cls, run: Run) -> "Deployment":
+    def of(cls, run: Run) -> Deployment:
         deploy, training = run.folder / DEPLOY_NET, run.folder / TRAIN_NET
         shapes = {
             top: tuple(shape.dim)

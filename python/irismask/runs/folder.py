@@ -37,7 +37,7 @@ class Run:
     record: Record
 
     @classmethod
-    def open(cls, folder: Path) -> "Run":
+    def open(cls, folder: Path) -> Run:
         path = folder / RECORD
         if not path.is_file():
             raise UsageError(
@@ -137,7 +137,7 @@ class Run:
         for path in self.snapshot_paths():
             try:
                 weights = read_weights(path)
-            except (IrisMaskError, FileNotFoundError):  # A training may prune it meanwhile.
+            except IrisMaskError, FileNotFoundError:  # A training may prune it meanwhile.
                 continue
             net = self.folder / TRAIN_NET
             if all_finite(weights) and not (net.exists() and ends_early(weights, read_net(net, strict=False))):

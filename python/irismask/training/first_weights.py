@@ -65,7 +65,9 @@ def starts_from(run: Run, source: str | None) -> bool:
         return Path(source).name == named
     found = first_weights(source, read_net(run.folder / runs.DEPLOY_NET, strict=False))
     stored = read_weights(kept) if kept.exists() else {}
-    return found.keys() == stored.keys() and all(all(map(np.array_equal, found[name], stored[name])) for name in found)
+    return found.keys() == stored.keys() and all(
+        all(map(np.array_equal, found[name], stored[name], strict=False)) for name in found
+    )
 
 
 def refuse_cut_weights(recipe: Recipe, taken: Weights, net: NetParameter) -> None:

@@ -40,7 +40,7 @@ class Request(Selection):
     validate: bool = option(False, Option("Hold out a tenth of the training subjects, and score each snapshot."))
 
     @property
-    def recipe(self) -> "Recipe":
+    def recipe(self) -> Recipe:
         from irismask.nets.recipes import IMAGENET, find_recipe
 
         recipe = find_recipe(
@@ -57,7 +57,7 @@ class Request(Selection):
         return self.out or self.run_folder(self.recipe.name)
 
     @property
-    def own_detector(self) -> "Request | None":
+    def own_detector(self) -> Request | None:
         """The detector that the protocol needs first: on the same split, and shortened in the same proportion."""
         from irismask.nets.recipes import YOLO
 

@@ -36,7 +36,7 @@ def resume_point(run: Run) -> Path | None:
 def _whole_state(path: Path) -> SolverState | None:
     try:
         state = read_solver_state(path)
-    except (IrisMaskError, FileNotFoundError):
+    except IrisMaskError, FileNotFoundError:
         return None
     # It is the file's last field.
     return state if state.HasField("current_step") else None
@@ -49,6 +49,6 @@ def _has_whole_adversary(run: Run, iteration: int) -> bool:
     path = run.folder / state_path(solver, iteration)
     try:
         weights = read_weights(path.with_suffix(".caffemodel"))
-    except (IrisMaskError, FileNotFoundError):
+    except IrisMaskError, FileNotFoundError:
         return False
     return bool(_whole_state(path)) and not ends_early(weights, read_net(run.folder / solver.net, strict=False))

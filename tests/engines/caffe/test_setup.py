@@ -84,7 +84,7 @@ def test_the_pycaffe_side_imports_only_what_caffes_python_has():
 
 @pytest.mark.parametrize("safe_path", ["", "1"])
 def test_the_pycaffe_side_finds_the_python_layer_and_not_its_own_neighbours(tmp_path, safe_path):
-    """A grid's workers run under PYTHONSAFEPATH, which Python 3.11 and later heed."""
+    """A grid's workers run under PYTHONSAFEPATH."""
     (tmp_path / "caffe.py").write_text(
         "from importlib.util import find_spec\n"
         "raise SystemExit(repr([name for name in ('irismask_region', 'locate') if find_spec(name)]))\n"

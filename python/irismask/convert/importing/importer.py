@@ -142,6 +142,6 @@ def _require_free(run: Run, deploy: bytes, weights: Weights) -> None:
 
 def _are_equal(first: Weights, second: Weights) -> bool:
     return first.keys() == second.keys() and all(
-        len(blobs) == len(second[name]) and all(map(np.array_equal, blobs, second[name]))
+        len(blobs) == len(second[name]) and all(map(np.array_equal, blobs, second[name], strict=True))
         for name, blobs in first.items()
     )

@@ -36,7 +36,7 @@ class Structure:
     is_for_training: bool
 
     @classmethod
-    def read(cls, path: Path) -> "Structure":
+    def read(cls, path: Path) -> Structure:
         net = read_fork_net(path, (*_INPUTS, *_CHAIN, *_TAILS))
         source = _source(net, path)
         layers = [layer for layer in net.layer if layer.type not in _INPUTS and is_in_phase(layer, TEST)]

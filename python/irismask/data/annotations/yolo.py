@@ -81,7 +81,7 @@ def _read_yaml(path: Path) -> dict[Any, Any]:
 
     try:
         content = yaml.safe_load(path.read_bytes())
-    except (yaml.YAMLError, OSError):
+    except yaml.YAMLError, OSError:
         return {}
     return content if isinstance(content, dict) else {}
 

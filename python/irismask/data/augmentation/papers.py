@@ -74,7 +74,7 @@ class _Pair(NamedTuple):
     mask: Picture
 
     @classmethod
-    def of(cls, sample: Sample) -> "_Pair":
+    def of(cls, sample: Sample) -> _Pair:
         image, mask = sample.read()
         return cls(limit_size(image), limit_size(mask * np.uint8(255)))
 

@@ -41,7 +41,7 @@ class Scene:
     """The y of its edge in each column, where the labels tell."""
 
     @classmethod
-    def of(cls, image: Picture, labels: Labels | None = None, *, with_lid: bool = False) -> "Scene":
+    def of(cls, image: Picture, labels: Labels | None = None, *, with_lid: bool = False) -> Scene:
         size = Size.of(image)
         if labels is None:
             centre = (size.width / 2, size.height / 2)

@@ -19,11 +19,11 @@ class Labels:
     """H×W×10 bytes: the five targets, and their five weights. A weight of 0 leaves the pixel out of the loss."""
 
     @classmethod
-    def unknown(cls, size: Size) -> "Labels":
+    def unknown(cls, size: Size) -> Labels:
         return cls(np.zeros((LABEL_PLANES, size.height, size.width), np.uint8).transpose(1, 2, 0))
 
     @classmethod
-    def without_eye(cls, size: Size) -> "Labels":
+    def without_eye(cls, size: Size) -> Labels:
         labels = cls.unknown(size)
         labels.weights[:] = 255
         return labels
@@ -41,7 +41,7 @@ class Labels:
         np.copyto(self.targets[..., which], np.asarray(target) * np.uint8(255), where=where)
         np.copyto(self.weights[..., which], np.uint8(round(255 * weight)), where=where)
 
-    def resized(self, size: Size) -> "Labels":
+    def resized(self, size: Size) -> Labels:
         return Labels(
             np.dstack([resize_image(np.ascontiguousarray(plane), size) for plane in self.planes.transpose(2, 0, 1)])
         )

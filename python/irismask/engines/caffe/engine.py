@@ -84,7 +84,7 @@ class CaffeEngine:
         return PycaffeNet(self.install.python, deploy, weights, gpu=self.device.is_gpu)
 
 
-def _pass_on_stop(process: "subprocess.Popen[str]", job: TrainingJob) -> None:
+def _pass_on_stop(process: subprocess.Popen[str], job: TrainingJob) -> None:
     while process.poll() is None and not job.should_stop():
         time.sleep(0.05)
     process.send_signal(signal.SIGINT)

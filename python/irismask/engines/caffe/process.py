@@ -79,7 +79,7 @@ class WorkerProcess:
                 worker.send(requests, command, arrays)
             with open(self._process.stdout.fileno(), "rb", closefd=False) as replies:
                 return worker.receive(replies)[1]
-        except (EOFError, BrokenPipeError):
+        except EOFError, BrokenPipeError:
             status = self._process.wait()
             self._log.seek(0)
             raise IrisMaskError(explain_failure(self._log.read().decode(errors="replace"), status)) from None

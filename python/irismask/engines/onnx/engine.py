@@ -28,7 +28,7 @@ class OnnxEngine:
     def train(self, job: TrainingJob) -> None:
         raise UsageError(ONNX_ONLY_PREDICTS)
 
-    def open(self, deploy: Path, weights: Weights) -> "OnnxNet":
+    def open(self, deploy: Path, weights: Weights) -> OnnxNet:
         return OnnxNet(translate(deploy, weights, may_tile=True))
 
 

@@ -74,7 +74,7 @@ class OnnxGraph:
         shape = tuple(side if side > 0 else math.prod(x.shape) // -math.prod(sides) for side in sides)
         return self.shaped([shape], "Reshape", x, self.integers(shape))[0]
 
-    def stages(self) -> list["OnnxGraph"]:
+    def stages(self) -> list[OnnxGraph]:
         """What only the first input reaches, then the rest. The first's outputs are further inputs of the second."""
         names = [x.name for x in self.inputs]
         reached = reaching(names, ((node.input, node.output) for node in self._nodes))
@@ -103,7 +103,7 @@ class OnnxGraph:
                 model.graph.initializer.add(name=name, dims=array.shape, data_type=kind, raw_data=array.tobytes())
         return model
 
-    def _part(self, nodes: list[proto.NodeProto], inputs: list[Tensor], outputs: list[Tensor]) -> "OnnxGraph":
+    def _part(self, nodes: list[proto.NodeProto], inputs: list[Tensor], outputs: list[Tensor]) -> OnnxGraph:
         part, read = OnnxGraph(self.name), {name for node in nodes for name in node.input}
         part.inputs, part.outputs, part._nodes = inputs, outputs, nodes
         part._constants = {name: array for name, array in self._constants.items() if name in read}

@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from itertools import count
-from typing import TypeVar
 
 import torch
 
@@ -13,8 +12,6 @@ from irismask.engines.checks import require
 from irismask.engines.torch.graph import Graph
 from irismask.engines.torch.solvers import Batch
 
-_T = TypeVar("_T")
-
 
 def feed_data_layer(graph: Graph, feed: Feed) -> None:
     sources = [node.inputs[0] for node in graph.nodes if node.layer.type == "Data"]
@@ -22,7 +19,7 @@ def feed_data_layer(graph: Graph, feed: Feed) -> None:
     graph.streams[sources[0]] = lambda start: (torch.from_numpy(feed(number)) for number in count(start))
 
 
-def step_batches(graph: Graph, start: int, passes: int) -> Generator[list[Batch], None, None]:
+def step_batches(graph: Graph, start: int, passes: int) -> Generator[list[Batch]]:
     """For each step from `start` on, what its passes are fed. The tensors are on the CPU."""
     with ExitStack() as stack:
         streams = {
@@ -32,7 +29,7 @@ def step_batches(graph: Graph, start: int, passes: int) -> Generator[list[Batch]
             yield [{value: next(stream) for value, stream in streams.items()} for _ in range(passes)]
 
 
-def prefetched(items: Iterator[_T]) -> Generator[_T, None, None]:
+def prefetched[T](items: Iterator[T]) -> Generator[T]:
     """The items of an endless iterator, each made in another thread while the one before is in use."""
     with ThreadPoolExecutor(max_workers=1) as thread:
         coming = thread.submit(next, items)

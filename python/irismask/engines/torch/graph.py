@@ -29,7 +29,7 @@ class Node:
     """Much of its time goes to reading its weights, and it treats each image of a batch alone."""
 
     @classmethod
-    def derived(cls, kind: str, name: str, run: Forward, inputs: Sequence[Value], outputs: Sequence[Value]) -> "Node":
+    def derived(cls, kind: str, name: str, run: Forward, inputs: Sequence[Value], outputs: Sequence[Value]) -> Node:
         """A node that no prototxt holds."""
         return cls(LayerParameter(name=name, type=kind), run, list(inputs), list(outputs))
 

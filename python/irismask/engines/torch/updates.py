@@ -25,7 +25,7 @@ class Group:
     """Of the gradients: their clipping, and their averaging over passes."""
     decay: float
 
-    def regularised(self, settings: SolverParameter) -> "Group":
+    def regularised(self, settings: SolverParameter) -> Group:
         for blob, gradient in zip(self.blobs, self.gradients, strict=True):
             if self.divisor is not None:
                 gradient.div_(self.divisor)

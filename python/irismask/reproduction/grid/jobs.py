@@ -41,7 +41,7 @@ class Training:
     split: Split
     contents: Contents
     engine: str
-    upstream: "Training | None"
+    upstream: Training | None
     """Its detector."""
 
     @property
@@ -121,7 +121,7 @@ def holds_finished(job: Job, folder: Path) -> bool:
         return (folder / (CHECKED if isinstance(job, Check) else SUMMARY)).exists()
     try:
         return (folder / runs.WEIGHTS).exists() and bool(json.loads((folder / runs.RECORD).read_bytes())["finished_at"])
-    except (OSError, ValueError, KeyError):  # The job then fails with the reason.
+    except OSError, ValueError, KeyError:  # The job then fails with the reason.
         return False
 
 

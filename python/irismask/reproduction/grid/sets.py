@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from irismask.data.catalogue import KNOWN_SETS, family
 from irismask.data.datasets import Dataset, dataset_name, load_dataset
@@ -16,13 +16,11 @@ from irismask.evaluation.protocols import HOLDOUT, PER_DATASET, VISIBLE_SETS, Pr
 from irismask.evaluation.provenance import digest_of_samples
 from irismask.files import digest
 
-_Item = TypeVar("_Item")
-
 _PAPERS_SETS, _USUAL_EXTRAS = (*HOLDOUT.sets, *PER_DATASET.sets), ("oz",)
 _IMAGES_SAMPLED = 15
 
 
-def spread(items: Sequence[_Item], most: int) -> tuple[_Item, ...]:
+def spread[Item](items: Sequence[Item], most: int) -> tuple[Item, ...]:
     return tuple(items[:: (len(items) - 1) // most + 1])
 
 
@@ -62,7 +60,7 @@ class Library:
     _splits: dict[tuple[str, str, int | None], tuple[Split, Contents]] = field(default_factory=dict)
 
     @classmethod
-    def find(cls, data: Path, named: Sequence[str], needed: Sequence[str]) -> "Library":
+    def find(cls, data: Path, named: Sequence[str], needed: Sequence[str]) -> Library:
         """`needed` are the papers' sets that the protocols use. Naming a set also names its alias."""
         library = cls(data.absolute())
         texts = {dataset_name(text): library._located(text) for text in named}

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from irismask import runs
 from irismask.errors import IrisMaskError, UsageError
@@ -15,9 +14,6 @@ from irismask.files import common_folder, path_below, walk
 from irismask.matching.summary import MATCHING, read_matching
 from irismask.nets.recipes import RECIPES
 from irismask.reproduction.report.results import Reported, ReportedMatching, joined, method_order
-
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key", bound=Hashable)
 
 _ORIGINS = {"bundled": "bundled", "started_from": "fine-tuned from {}"}
 """Always stated, since they make another model of the same net."""
@@ -32,7 +28,7 @@ _SETTINGS = {
 }
 
 
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+def grouped[Item, Key: Hashable](items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

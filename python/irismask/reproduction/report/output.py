@@ -35,7 +35,7 @@ def _read_ledger(folder: Path) -> dict[str, list[str]]:
         stored = json.loads((folder / _LEDGER).read_bytes())
         inside = folder.resolve()
         return {name: list(made) for name, made in stored.items() if (folder / name).resolve().is_relative_to(inside)}
-    except (FileNotFoundError, ValueError, TypeError, AttributeError):
+    except FileNotFoundError, ValueError, TypeError, AttributeError:
         return {}
 
 

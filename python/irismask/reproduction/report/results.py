@@ -41,7 +41,7 @@ class Reported(Evaluation):
         in_doubt = self.summary.images_seen_in_training is None and (across_sets or self.protocol == CROSS)
         return SEEN if self.summary.was_seen else MAYBE_SEEN * in_doubt
 
-    def remarked(self, remark: str) -> "Reported":
+    def remarked(self, remark: str) -> Reported:
         return replace(self, variant=joined(self.variant, remark))
 
     @property

@@ -11,7 +11,9 @@ ENLARGE = "Reshape and Tile"
 
 
 def input_(step: Step) -> list[Tensor]:
-    return list(map(step.graph.input, step.layer.top, shapes.declared(step, step.layer.input_param.shape)))
+    return list(
+        map(step.graph.input, step.layer.top, shapes.declared(step, step.layer.input_param.shape), strict=False)
+    )
 
 
 def slice_(step: Step) -> list[Tensor]:

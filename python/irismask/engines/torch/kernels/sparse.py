@@ -18,7 +18,7 @@ class SparseMatrix:
         self._values = torch.tensor(rows.data, dtype=torch.float32)
 
     @cached_property
-    def transposed(self) -> "SparseMatrix":
+    def transposed(self) -> SparseMatrix:
         return SparseMatrix(self._matrix.T)
 
     def __matmul__(self, x: Tensor) -> Tensor:

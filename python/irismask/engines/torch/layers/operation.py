@@ -16,7 +16,7 @@ from irismask.engines.layers import PlacedLayer
 from irismask.engines.torch.fillers import find_filler
 
 Forward = Callable[..., Tensor | Sequence[Tensor]]
-Stream = Callable[[int], Generator[Tensor, None, None]]
+Stream = Callable[[int], Generator[Tensor]]
 """Yields one tensor for each forward pass, from the given pass on."""
 
 

@@ -30,7 +30,7 @@ def data(setup: Setup) -> Operation:
     require(len(transform.mean_value) in (0, 1, len(first)), f"give one `mean_value`, or {len(first)}.")
     mean = torch.tensor(list(transform.mean_value) or [0.0], device=setup.device)[:, None, None]
 
-    def batches(start: int) -> Generator[Tensor, None, None]:
+    def batches(start: int) -> Generator[Tensor]:
         with closing(read_records(source, start * size, repeat=True)) as records:  # type: ignore[type-var]
             while True:
                 batch = list(islice(records, size))
