@@ -24,7 +24,7 @@ from irismask.inference.montecarlo import dropout_masks
 from irismask.maps import Map
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs import DEPLOY_NET
-from irismask.runs.deploy import Deployment, draws_all_maps
+from irismask.runs.deploy import Deployment
 from irismask.runs.folder import Checkpoint, Run
 
 RUN_FILE = "model.onnx"
@@ -100,16 +100,16 @@ def _is_onnx_model(path: Path) -> bool:
 def _serialised(run: Run, checkpoint: Checkpoint, deployment: Deployment) -> bytes:
     model = translate(run.folder / DEPLOY_NET, checkpoint.weights).model()
     model.producer_name, model.producer_version = "irismask", __version__
-    for key, value in _metadata(run, checkpoint.iteration, deployment, model.graph.output[0].name).items():
+    for key, value in _metadata(run, checkpoint.iteration, deployment, model.graph.output[0]).items():
         model.metadata_props.add(key=key, value=value)
     return model.SerializeToString()
 
 
-def _metadata(run: Run, iteration: int, deployment: Deployment, output: str) -> dict[str, str]:
+def _metadata(run: Run, iteration: int, deployment: Deployment, output: proto.ValueInfoProto) -> dict[str, str]:
     meaning = "its last channel is the probability of iris. It spans the whole input, whatever its own size."
     if run.record.recipe.is_detector:
         meaning = "the detector's raw output, still to be decoded into boxes."
-    elif draws_all_maps(run.folder):
+    elif run.record.recipe.has_maps and output.type.tensor_type.shape.dim[1].dim_value == len(Map):
         meaning += f" The channels are: {', '.join(which.name.lower() for which in Map)}."
     metadata = {
         "net": run.record.settings.net,
@@ -117,7 +117,7 @@ def _metadata(run: Run, iteration: int, deployment: Deployment, output: str) -> 
         "size": str(deployment.size),
         "input": f"`{IMAGE_INPUT}`: float32, 1 x 3 x height x width, BGR, values 0 to 255.",
         "preprocessing": run.record.preprocessing,
-        "output": f"`{output}`: {meaning}",
+        "output": f"`{output.name}`: {meaning}",
         "dropout_masks": json.dumps({name: dropout._asdict() for name, dropout in deployment.dropouts.items()}),
     }
     if run.record.settings.detector:

@@ -82,10 +82,20 @@ class NetBuilder:
         return Blob(name, channels, *((side + 2 * pad - kernel) // stride + 1 for side in (x.height, x.width)))
 
     def deconv(
-        self, name: str, x: Blob, *, channels: int, kernel: int, stride: int, pad: int = 0, filler: Fields
+        self,
+        name: str,
+        x: Blob,
+        *,
+        channels: int,
+        kernel: int,
+        stride: int,
+        pad: int = 0,
+        filler: Fields,
+        bias: Fields | None = None,
     ) -> Blob:
-        settings = _kernels(channels, kernel, stride, pad, filler) | {"bias_term": False}
-        self.apply(name, "Deconvolution", x, param=[WEIGHT_RATES], convolution_param=settings)
+        settings = _kernels(channels, kernel, stride, pad, filler) | {"bias_term": None if bias else False}
+        rates = [WEIGHT_RATES, bias] if bias else [WEIGHT_RATES]
+        self.apply(name, "Deconvolution", x, param=rates, convolution_param=settings)
         return Blob(name, channels, *((side - 1) * stride + kernel - 2 * pad for side in (x.height, x.width)))
 
     def batch_norm(self, name: str, x: Blob, *, statistics: Fields, scale: Fields, rates: Sequence[Fields]) -> Blob:

@@ -10,8 +10,7 @@ _FAINT = {"type": "gaussian", "std": 0.02}
 _NOISE_FLOOR = 2
 """In grey levels. Without it, standardising would turn a blank frame's noise into a picture."""
 _DICE_SMOOTHING = 4
-LABELS_LAYER, IRIS_LAYER, SHAPES_LAYER, UNUSED_MAPS_LAYER = "label_planes", "score", "score_shapes", "unused_maps"
-STEPS_TO_LEARN_SHAPES = 8000
+LABELS_LAYER = "label_planes"
 LOSS_WEIGHTS = {  # of the cross-entropy, and of the Dice loss
     Map.LIMBUS: (0.8, 0.1),
     Map.PUPIL: (0.8, 0.04),
@@ -38,25 +37,17 @@ def lite(net: NetBuilder, image: Blob) -> Blob:
         for number in range(1, units + 1):
             x = unit(f"{stage}_{number}", x, x.channels, residual=True)
         skips[stage] = x
-    for stage in (4, 3, 2, 1):
-        skip, coarse = skips[stage], x
+    for stage in (4, 3, 2):
+        skip = skips[stage]
         x = net.enlarge(f"up{stage}", unit(f"{stage}_narrow", x, skip.channels, kernel=1), like=skip)
         x = unit(f"{stage}_up", net.add(f"sum{stage}", x, skip), skip.channels)
-    # The other maps have a last stage of their own, so that they take none of the iris's channels.
-    shapes = net.enlarge("up_shapes", unit("_shapes_narrow", coarse, x.channels, kernel=1), like=x)
-    shapes = unit("_shapes", net.add("sum_shapes", shapes, x), x.channels)
-    others = net.conv(SHAPES_LAYER, shapes, channels=len(Map) - 1, kernel=1, filler=_FAINT, bias=NO_DECAY)
-    return net.concat("scores", others, net.conv(IRIS_LAYER, x, channels=1, kernel=1, bias=NO_DECAY))
+    # Every map is a smooth shape, whose edge a coarse cell can place. A finer stage would take a third longer.
+    scores = net.deconv("maps", x, channels=len(Map), kernel=4, stride=2, pad=1, filler=_FAINT, bias=NO_DECAY)
+    return net.crop("scores", scores, like=skips[1])
 
 
 def probability(net: NetBuilder, scores: Blob) -> Blob:
     return net.apply("prob", "Sigmoid", scores)
-
-
-def iris_probability(net: NetBuilder, scores: Blob) -> Blob:
-    """For a net whose other maps have had too little training to be used."""
-    net.layer(UNUSED_MAPS_LAYER, "Silence", [scores.name], [])
-    return probability(net, replace(scores, name=IRIS_LAYER, channels=1))
 
 
 def loss(net: NetBuilder, scores: Blob, label: Blob) -> None:

@@ -9,7 +9,7 @@ from irismask.caffeio.prototxt import read_net
 from irismask.data.frames import Size
 from irismask.errors import IrisMaskError
 from irismask.nets.builder import DROPOUT_RATIO, IMAGE_INPUT, mask_input
-from irismask.nets.lite import LABELS_LAYER, SHAPES_LAYER, UNUSED_MAPS_LAYER
+from irismask.nets.lite import LABELS_LAYER
 from irismask.runs import DEPLOY_NET, TRAIN_NET
 from irismask.runs.folder import Run
 
@@ -66,8 +66,3 @@ def trains_iris_only(folder: Path) -> bool:
     """Whether a stored training net takes a single label channel, as the `lite` of irismask 0.2.0 did."""
     path = folder / TRAIN_NET
     return path.exists() and all(layer.name != LABELS_LAYER for layer in read_net(path, strict=False).layer)
-
-
-def draws_all_maps(folder: Path) -> bool:
-    names = {layer.name for layer in read_net(folder / DEPLOY_NET, strict=False).layer}
-    return SHAPES_LAYER in names and UNUSED_MAPS_LAYER not in names

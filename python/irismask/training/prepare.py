@@ -18,7 +18,7 @@ from irismask.errors import IrisMaskError, UsageError
 from irismask.files import digest, write_bytes
 from irismask.inference.models import load_detector
 from irismask.inference.region import Detector
-from irismask.nets import generate, lite
+from irismask.nets import generate
 from irismask.nets.recipes import IMAGENET, Recipe
 from irismask.runs.departures import save_with_departures
 from irismask.runs.deploy import trains_iris_only
@@ -118,9 +118,6 @@ def _write_run(
         net = generate.deploy_net(recipe, size)
         first = first_weights(recipe.first_weights, net)
         refuse_cut_weights(recipe, first, net)
-        lacks_shapes = recipe.has_maps and lite.IRIS_LAYER in first and lite.SHAPES_LAYER not in first
-        if lacks_shapes and settings.iterations < lite.STEPS_TO_LEARN_SHAPES:
-            recipe = replace(recipe, output=lite.iris_probability)
     others = sorted(folder.absolute().parent.glob(f"*/{runs.LMDB}"))
     with_maps = recipe.has_maps and not (begun and trains_iris_only(folder))
     packed = pack(folder / runs.LMDB, split.train, size, settings.seed, reuse=others, with_maps=with_maps)

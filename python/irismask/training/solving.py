@@ -22,7 +22,7 @@ from irismask.training.loss_plot import plot_loss
 from irismask.training.resuming import resume_point
 from irismask.training.snapshot_scores import SnapshotScorer
 
-_LOSS_WINDOW = 20
+LOSS_WINDOW = 20
 _SECONDS_BETWEEN_PLOTS = 120
 
 
@@ -80,7 +80,7 @@ class _Watch:
 
     def __init__(self, run: Run, start: int, listener: TrainingListener, scorer: SnapshotScorer | None) -> None:
         self._run, self._solver, self._listener, self._scorer = run, run.solver(), listener, scorer
-        self._recent: deque[float] = deque(maxlen=_LOSS_WINDOW)
+        self._recent: deque[float] = deque(maxlen=LOSS_WINDOW)
         self._plotted, self._last_snapshot = time.monotonic(), start
         self.iteration, self.diverged, self.low_enough = 0, False, False
 
@@ -91,7 +91,7 @@ class _Watch:
         self._recent.append(loss)
         mean, limit = sum(self._recent) / len(self._recent), self._run.record.settings.stop_loss
         # One easy image must not end a training, so the limit applies to the mean of a full window.
-        self.low_enough |= limit is not None and len(self._recent) == _LOSS_WINDOW and mean < limit
+        self.low_enough |= limit is not None and len(self._recent) == LOSS_WINDOW and mean < limit
         last, interval = self._solver.max_iter, self._solver.snapshot
         self._listener.stepped(min(iteration + 1, last), last, mean)
         # An engine reports a step only after it has written the snapshots before it.

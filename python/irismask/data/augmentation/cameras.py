@@ -17,7 +17,7 @@ from irismask.data.labels.reading import read_labels
 from irismask.data.rendered import render_closed, render_clutter, render_labelled
 
 _SHARES = {"real": 0.68, "rendered": 0.2, "shut real": 0.025, "shut rendered": 0.02, "skin": 0.015, "clutter": 0.06}
-_RENDERED_OPEN, _RENDERED_SHUT = 3000, 400
+_RENDERED_OPEN, _RENDERED_SHUT = 8000, 800
 _PLAIN_SHARE = 0.34
 """Of the real images. They stay much as the camera took them, which is what teaches the finest edges."""
 _BLINKING_SHARE, _PAIRED_SHARE = 0.25, 0.12
@@ -29,9 +29,9 @@ class Cameras:
     def __init__(self, samples: Sequence[Sample], size: Size, batch_size: int, seed: int) -> None:
         self._size, self._batch_size, self._seed = size, batch_size, seed
         counts = Counter(sample.part for sample in samples)
-        # A merged set's parts are drawn by the root of their sizes, so that a small camera is not drowned.
+        # A merged set's parts are drawn by about the root of their sizes, so that a small camera is not drowned.
         weights = np.array(
-            [counts[sample.part] ** -0.5 * (1 if sample.shows_iris else _WITHOUT_IRIS_MASKS) for sample in samples]
+            [counts[sample.part] ** -0.6 * (1 if sample.shows_iris else _WITHOUT_IRIS_MASKS) for sample in samples]
         )
         self._thresholds = np.cumsum(weights / weights.sum())[:-1]
         self._real = Stock(len(samples), lambda n: Scene.of(*read_labels(samples[n]), with_lid=True), Scene.nbytes)

@@ -14,7 +14,7 @@ from irismask.data.labels.labels import Labels, label_size
 from irismask.maps import Map
 
 # The iris's diameter, as a share of the net's shorter side.
-_CLOSE, _FILLING, _FAR = (0.42, 0.8), (0.8, 1.15), (0.07, 0.45)
+_CLOSE, _FILLING, _FAR, _OVERFLOWING = (0.42, 0.8), (0.8, 1.15), (0.07, 0.45), (1.15, 2.4)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ def anywhere(rng: Generator, scene: Scene, size: Size) -> View:
     if rng.random() < (0.4 if has_surroundings else 0.18):
         share, place = math.exp(rng.uniform(*np.log(_FAR))), rng.uniform(0.12, 0.88, 2)
     else:
-        share = rng.uniform(*(_FILLING if rng.random() < 0.1 else _CLOSE))
+        chance = rng.random()
+        share = rng.uniform(*(_OVERFLOWING if chance < 0.025 else _FILLING if chance < 0.12 else _CLOSE))
         place = rng.uniform(0.1, 0.9, 2) if rng.random() < 0.15 else rng.normal(0.5, 0.05, 2)
     return _warp(scene, size, _posed(rng) * share * min(size) / scene.diameter, place * size)
 
@@ -108,18 +109,25 @@ def paired(view: View) -> View:
 
 
 def cut_frame(rng: Generator, view: View) -> View:
-    """Another aspect ratio, a crop near the frame's edge, or a frame that cuts through the iris."""
+    """Another aspect ratio, a crop near the frame's edge, a frame that cuts through the iris, or one within it."""
     if rng.random() < 0.6:
         return view
     inside = view.inside.copy()
-    axis = int(rng.random() < 0.6)
-    reaches = rng.uniform(0.3 * view.diameter, max(0.5 * inside.shape[1 - axis], 0.6 * view.diameter), 2)
-    if rng.random() < 0.4:
-        axis = int(rng.random() < 0.5)
-        reaches[:] = max(inside.shape)
-        reaches[rng.integers(2)] = rng.uniform(-0.1, 0.4) * view.diameter
-    lines, middle = (inside if axis else inside.T), view.centre[axis]
-    lines[: max(round(middle - reaches[0]), 0)] = lines[max(round(middle + reaches[1]), 0) :] = 0
+
+    def cut(axis: int, reaches: NDArray[np.float64]) -> None:
+        lines, middle = (inside if axis else inside.T), view.centre[axis]
+        lines[: max(round(middle - reaches[0]), 0)] = lines[max(round(middle + reaches[1]), 0) :] = 0
+
+    chance = rng.random()
+    if chance < 0.06:
+        reach = rng.uniform(0.25, 0.6) * view.diameter
+        for axis in (0, 1):
+            cut(axis, reach * rng.uniform(0.85, 1.15, 2))
+    elif chance < 0.46:
+        cut(int(rng.integers(2)), rng.permutation([max(inside.shape), rng.uniform(-0.1, 0.4) * view.diameter]))
+    else:
+        axis = int(rng.random() < 0.6)
+        cut(axis, rng.uniform(0.3 * view.diameter, max(0.5 * inside.shape[1 - axis], 0.6 * view.diameter), 2))
     return replace(view, inside=inside) if inside.any() else view
 
 

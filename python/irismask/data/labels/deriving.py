@@ -20,6 +20,8 @@ _LEAST_AGREEMENT = 0.88
 """The overlap of a mask with the ring that was fitted to it, below which the fit is not believed."""
 _WIDEST_OPENING = 3.6
 _RAYS = 72
+_LEAST_ROUNDNESS = 0.72
+"""A region's share of the circle around it."""
 
 
 class Classes(NamedTuple):
@@ -73,19 +75,30 @@ def from_iris(iris: Region, classes: Classes | None = None, limbus: Ellipse | No
 
 
 def from_visible_pupil(pupil: Region) -> Labels:
-    """Such masks are drawn a little small, so a band around them is left open."""
+    """Such masks are drawn a little small, so a thin band around them is left open."""
     labels = Labels.unknown(Size.of(pupil))
     if not pupil.any():
         labels.draw(Map.VISIBLE_PUPIL, False)
         return labels
     radius = math.sqrt(np.count_nonzero(pupil) / math.pi)
     distance = _distances(pupil) / radius
-    labels.draw(Map.VISIBLE_PUPIL, pupil, pupil | (distance > 0.2))
+    is_told = pupil | (distance > max(0.1, 1 / radius))
+    labels.draw(Map.VISIBLE_PUPIL, pupil, is_told)
     labels.draw(Map.PUPIL, pupil, pupil | (distance > 0.8))
+    if _is_whole_disc(pupil):
+        labels.draw(Map.PUPIL, pupil, is_told)
+        for which in (Map.IRIS, Map.OPENING):
+            labels.draw(which, True, is_told & (distance < 0.45), _GUESSED)
     labels.draw(Map.LIMBUS, True, distance < 0.5)
     labels.draw(Map.OPENING, True, pupil)
     labels.draw(Map.IRIS, False, pupil)
     return labels
+
+
+def _is_whole_disc(region: Region) -> bool:
+    """Whether it is nearly round, as it would not be if a lid cut it."""
+    points = cv2.findNonZero(region.astype(np.uint8))
+    return bool(len(points) > _LEAST_ROUNDNESS * math.pi * (cv2.minEnclosingCircle(points)[1] + 0.5) ** 2)
 
 
 def from_ellipses(size: Size, limbus: Ellipse, pupil: Ellipse) -> Labels:
