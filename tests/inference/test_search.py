@@ -23,7 +23,7 @@ class Oracle:
 
     def __call__(self, blob):
         self.passes += 1
-        assert blob.shape == (3, NET.height, NET.width)
+        assert blob.shape in ((3, NET.height, NET.width), (3, NET.height // 2, NET.width // 2))
         planes = [
             cv2.resize(plane / np.float32(255), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for plane in blob
         ]

@@ -3,42 +3,61 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.data.frames import Box, Size, fill_outside, resize_image, to_blob
+from irismask.data.frames import Box, Size, resize_image, to_blob
 from irismask.inference.maps import Maps, Plane
 
 Predict = Callable[[NDArray[np.uint8]], Plane]
-"""From a blob of the net's size to its maps, in cells of any size."""
+"""From a blob of the net's size, or of `glance_size`, to its maps, in cells of any size."""
+
+_Number = TypeVar("_Number", bound=np.generic)
 
 _TILE_OVERLAP = 0.14
 """Of the net's shorter side. An iris that a tile cuts is still a candidate."""
+_MOST_SHRINKING = 2
+"""Up to this factor, bilinear samples leave out no pixel."""
+
+
+def glance_size(net_size: Size) -> Size:
+    return Size(*(side // 2 for side in net_size))
 
 
 class Crop:
     """One pass of the net."""
 
     def __init__(
-        self, predict: Predict, blob: NDArray[np.uint8], turns: int, origin: complex, pixel: tuple[float, float]
+        self,
+        predict: Predict,
+        blob: NDArray[np.uint8],
+        turns: int,
+        origin: complex,
+        pixel: tuple[float, float],
+        *,
+        is_glance: bool,
     ) -> None:
         """`origin` and `pixel` are the corner and the size of the blob's first pixel, in the image's pixels."""
-        self._predict, self._upright, self._turns = predict, np.rot90(blob, turns, (1, 2)), turns
-        cells, (_, height, width) = self._turned_back(predict(self._upright)), blob.shape
+        self._predict, self._upright, self._turns = predict, _turned(blob, turns), turns
+        cells, (_, height, width) = _turned(predict(self._upright), -turns), blob.shape
         cell = (pixel[0] * width / cells.shape[2], pixel[1] * height / cells.shape[1])
         self.maps, self._is_mirrored = Maps(cells, (origin.real, origin.imag), cell), False
         self.side = min(width * pixel[0], height * pixel[1])
         """The shorter side of the net's input, in the image's pixels."""
+        self.is_glance = is_glance
 
     def add_mirror_image(self) -> None:
         """Average with the net's answer for the mirrored input. A false iris seldom fools it in the same way twice."""
         if not self._is_mirrored:
-            mirrored = self._turned_back(self._predict(self._upright[:, :, ::-1])[:, :, ::-1])
+            mirrored = _turned(self._predict(self._upright[:, :, ::-1])[:, :, ::-1], -self._turns)
             self.maps, self._is_mirrored = replace(self.maps, cells=(self.maps.cells + mirrored) / np.float32(2)), True
 
-    def _turned_back(self, cells: Plane) -> Plane:
-        return np.ascontiguousarray(np.rot90(cells, -self._turns, (1, 2)))
+
+def _turned(planes: NDArray[_Number], turns: int) -> NDArray[_Number]:
+    return np.ascontiguousarray(np.rot90(planes, turns, (1, 2))) if turns else planes
 
 
 class Cropper:
@@ -47,17 +66,29 @@ class Cropper:
     def __init__(self, predict: Predict, size: Size, image: NDArray[np.uint8], turns: int = 0) -> None:
         self._predict, self._image, self.turns = predict, image, turns
         self.net_size, self.image_size = size, Size.of(image)
-        self._halvings = [image]
+        self._halvings, self._is_glancing = [image], False
 
     def turned(self, turns: int) -> Cropper:
         """One that gives the net each crop after an odd number of quarter turns. The maps are turned back."""
-        turned = Cropper(self._predict, Size(*self.net_size[::-1]), self._image, turns)
-        turned._halvings = self._halvings
-        return turned
+        return self._like(Size(*self.net_size[::-1]), turns)
+
+    def glancing(self) -> "Cropper":
+        """One that gives the net a quarter of the pixels."""
+        glancing = self._like(glance_size(self.net_size), self.turns)
+        glancing._is_glancing = True
+        return glancing
+
+    def _like(self, size: Size, turns: int) -> "Cropper":
+        other = Cropper(self._predict, size, self._image, turns)
+        other._halvings = self._halvings
+        return other
+
+    @property
+    def whole_scale(self) -> float:
+        return max(self.image_size.width / self.net_size.width, self.image_size.height / self.net_size.height)
 
     def whole(self) -> Crop:
-        size = self.net_size
-        image = self._halved(max(self.image_size.width / size.width, self.image_size.height / size.height) / 4)
+        size, image = self.net_size, self._halved(self.whole_scale / 4)
         own = Size.of(image)
         return self._crop(image, complex(*own) / 2, max(own.width / size.width, own.height / size.height))
 
@@ -85,15 +116,13 @@ class Cropper:
         top, height, net_top, net_height = _span(centre.imag, scale, size.height, own.height)
         canvas = _shrink(image[Box(left, top, width, height).window], Size(net_width, net_height))
         if Size.of(canvas) != size:
-            part, placed = canvas, Box(net_left, net_top, net_width, net_height).window
-            canvas = np.empty((size.height, size.width, *image.shape[2:]), np.uint8)
-            inside = np.zeros(canvas.shape[:2], np.uint8)
-            canvas[placed], inside[placed] = part, 255
-            canvas = fill_outside(canvas, inside)
+            margins = net_top, size.height - net_top - net_height, net_left, size.width - net_left - net_width
+            mean = [round(channel) for channel in cv2.mean(canvas)]
+            canvas = np.asarray(cv2.copyMakeBorder(canvas, *margins, cv2.BORDER_CONSTANT, value=mean), np.uint8)
         across, down = self.image_size.width / own.width, self.image_size.height / own.height
         pixel = (across * width / net_width, down * height / net_height)
         origin = complex(across * left - net_left * pixel[0], down * top - net_top * pixel[1])
-        return Crop(self._predict, to_blob(canvas, size), self.turns, origin, pixel)
+        return Crop(self._predict, to_blob(canvas, size), self.turns, origin, pixel, is_glance=self._is_glancing)
 
 
 def _tile_centres(image_side: int, net_side: int, overlap: float) -> list[float]:
@@ -110,9 +139,17 @@ def _half(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def _shrink(image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
-    while image.shape[0] >= 8 * size.height and image.shape[1] >= 8 * size.width:
+    """Nearly by area, in a third of the time: each pixel is the mean of 2×2 bilinear samples, or of 4×4 and so on."""
+    ratio = min(image.shape[1] / size.width, image.shape[0] / size.height)
+    if ratio <= 1:
+        return resize_image(image, size)
+    while ratio >= 16:
+        image, ratio = _half(image), ratio / 2
+    halvings = max(math.ceil(math.log2(ratio / _MOST_SHRINKING)), 1)
+    image = np.asarray(cv2.resize(image, (size.width << halvings, size.height << halvings)), np.uint8)
+    for _ in range(halvings):
         image = _half(image)
-    return resize_image(image, size)
+    return image
 
 
 def _span(centre: float, scale: float, net_side: int, image_side: int) -> tuple[int, int, int, int]:

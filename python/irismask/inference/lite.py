@@ -5,14 +5,29 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from irismask.inference.crops import Cropper
+from irismask.data.frames import Size
+from irismask.inference.crops import Cropper, glance_size
 from irismask.inference.drawn import DrawnEye
 from irismask.inference.nets import NetSegmenter
 from irismask.inference.result import Result
 from irismask.inference.search import find_eyes, follow_eyes
+from irismask.inference.sharing import SharedNet
+from irismask.nets.builder import IMAGE_INPUT
+from irismask.runs import DEPLOY_NET
+from irismask.runs.folder import Checkpoint
 
 
 class LiteSegmenter(NetSegmenter):
+    def _open(self, checkpoint: Checkpoint) -> SharedNet:
+        self._glancing_net = SharedNet(
+            self.engine, self.run.folder / DEPLOY_NET, checkpoint, glance_size(self._deployment.size)
+        )
+        return super()._open(checkpoint)
+
+    def close(self) -> None:
+        self._glancing_net.close()
+        super().close()
+
     def segment(self, image: NDArray[np.uint8]) -> Result:
         return self._search(image, find_eyes)
 
@@ -23,7 +38,8 @@ class LiteSegmenter(NetSegmenter):
         maps_drawn = set()
 
         def predict(blob: NDArray[np.uint8]) -> NDArray[np.float32]:
-            maps = self._forward(blob)[0]
+            net = self._net if Size.of(blob[0]) == self._deployment.size else self._glancing_net
+            maps = net.forward({IMAGE_INPUT: blob[None].astype(np.float32)})[0]
             maps_drawn.add(len(maps))
             return np.asarray(maps, np.float32)
 

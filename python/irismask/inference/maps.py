@@ -1,6 +1,7 @@
 """A net's maps of a part of an image, and the irises that they may show."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -18,8 +19,8 @@ _SMOOTHING = 0.6
 
 def expected_f1(probabilities: NDArray[np.floating]) -> float:
     """The F1 of what lies above one half, if the probabilities are true. This is what `confidence` means."""
-    chosen = probabilities[probabilities > 0.5]
-    return 2 * float(chosen.sum()) / max(chosen.size + float(probabilities.sum()), 1)
+    chosen = cv2.threshold(probabilities, 0.5, 0, cv2.THRESH_TOZERO)[1]
+    return 2 * cv2.sumElems(chosen)[0] / max(cv2.countNonZero(chosen) + cv2.sumElems(probabilities)[0], 1)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Candidate:
     def diameter(self) -> float:
         return max(self.right - self.left, self.bottom - self.top)
 
-    @property
+    @cached_property
     def surroundings(self) -> Box:
         margin = 0.2 * self.diameter
         left, top = int(self.left - margin), int(self.top - margin)
@@ -73,7 +74,7 @@ class Maps:
     def iris(self) -> Plane:
         return np.asarray(self.cells[-1])
 
-    @property
+    @cached_property
     def visible(self) -> Plane:
         """The iris with its pupil, which does not depend on where the one ends and the other starts."""
         return np.minimum(self.iris + self.cells[Map.VISIBLE_PUPIL], np.float32(1)) if self.has_shapes else self.iris
@@ -95,9 +96,12 @@ class Maps:
 
     def within(self, box: Box) -> Maps:
         """The cells that a box of the image touches."""
-        edges = (np.array([box[:2], np.add(box[:2], box[2:])]) - self.origin) / self.cell
-        last = np.array(Size.of(self.iris)) - 1
-        (left, top), (right, bottom) = np.clip(edges, 0, last).astype(int).tolist()
+
+        def span(axis: int) -> list[int]:
+            edges, last = (box[axis], box[axis] + box[axis + 2]), self.cells.shape[2 - axis] - 1
+            return [int(min(max((edge - self.origin[axis]) / self.cell[axis], 0), last)) for edge in edges]
+
+        (left, right), (top, bottom) = span(0), span(1)
         origin = (self.origin[0] + left * self.cell[0], self.origin[1] + top * self.cell[1])
         return Maps(self.cells[:, top : bottom + 1, left : right + 1], origin, self.cell)
 
@@ -106,8 +110,8 @@ class Maps:
 
     def in_pixels(self, plane: Plane, box: Box) -> Plane:
         """A plane of cells at the image's resolution, within a box. Beyond the cells it stays as at their edge."""
-        shift = np.subtract(self.origin, box[:2]) + np.divide(self.cell, 2) - 0.5
-        matrix = np.column_stack([np.diag(self.cell), shift])
+        right, down = (self.origin[axis] - box[axis] + self.cell[axis] / 2 - 0.5 for axis in (0, 1))
+        matrix = np.array([(self.cell[0], 0, right), (0, self.cell[1], down)])
         smooth = cv2.GaussianBlur(plane, (3, 3), _SMOOTHING)
         return np.asarray(cv2.warpAffine(smooth, matrix, box[2:], borderMode=cv2.BORDER_REPLICATE), np.float32)
 

@@ -20,7 +20,7 @@ from irismask.nets.builder import IMAGE_INPUT
 from irismask.nets.recipes import Recipe, find_recipe
 from irismask.runs import DEPLOY_NET
 from irismask.runs.deploy import Deployment
-from irismask.runs.folder import Run
+from irismask.runs.folder import Checkpoint, Run
 
 _MOST_BYTES_FOR_WORKERS = 8_000_000
 """A larger net keeps the cores busy by itself."""
@@ -44,11 +44,14 @@ class NetSegmenter(Segmenter):
         self._has_uncertainty = max(samples, usual_samples) > 1
         self._is_bilinear = bool(run.record.imported and run.record.imported.bilinear)
         self.suits_workers = engine.name == "onnx" and self.weights_path.stat().st_size < _MOST_BYTES_FOR_WORKERS
-        self._net = SharedNet(engine, run.folder / DEPLOY_NET, checkpoint)
+        self._net = self._open(checkpoint)
         # Only where an image takes one pass, of the whole of it.
         if run.record.recipe.prediction == "resized" and not (self.samples and self._has_uncertainty):
             with self._net.held() as net:
                 self.batch_size = net.batch_size
+
+    def _open(self, checkpoint: Checkpoint) -> SharedNet:
+        return SharedNet(self.engine, self.run.folder / DEPLOY_NET, checkpoint)
 
     @property
     def identity(self) -> str:

@@ -18,6 +18,9 @@ _PLAINLY_SEEN = 0.12
 """Where one iris is this large, others of about its size have been seen too, and no finer tiles are needed."""
 _TILE_ZOOMS = (2.7, 6.2)
 """Against the net's longer side. The finest shows an iris of 1% of the image's longer side."""
+_WORTH_A_GLANCE = 2.5
+"""The image's pixels for each of the net's. A smaller image is mostly a close-up, which takes one pass."""
+_PLAIN_AT_A_GLANCE = 0.8
 _FINEST_SCALE, _LEAST_ZOOM = 0.8, 1.3
 _SMALLEST_IRIS = 7
 """In the image's pixels."""
@@ -43,6 +46,8 @@ class _Find:
 
 
 def find_eyes(cropper: Cropper, zooms: Iterable[float] = _TILE_ZOOMS) -> list[DrawnEye]:
+    if cropper.whole_scale >= _WORTH_A_GLANCE and (finds := _at_a_glance(cropper)):
+        return [find.eye for find in finds]
     whole = cropper.whole()
     finds = _in_whole_frame(cropper, whole)
     if whole.maps.has_shapes and _may_be_sideways(whole, finds):
@@ -92,6 +97,17 @@ def follow_eyes(cropper: Cropper, last: Iterable[DrawnEye]) -> list[DrawnEye]:
         return [find.eye for find in finds]
     is_large = any(iris.diameter >= _PLAINLY_SEEN * max(cropper.image_size) for iris in irises)
     return find_eyes(cropper, () if is_large else _TILE_ZOOMS)
+
+
+def _at_a_glance(cropper: Cropper) -> list[_Find]:
+    """In a sensor's frame, a first pass of a quarter of the size can locate the eye. Nothing if in any doubt."""
+    glance = cropper.glancing().whole()
+    seen = glance.maps.candidates(_FAINT_IN_TILE)
+    if any(each.diameter < _PLAINLY_SEEN * glance.side or each.peak < _PLAIN_AT_A_GLANCE for each in seen):
+        return []
+    finds: list[_Find] = []
+    _confirm_each(cropper, [(glance, each) for each in seen], finds, in_tiles=False)
+    return finds if len(finds) == len(seen) and not _may_be_sideways(glance, finds) else []
 
 
 def _in_whole_frame(cropper: Cropper, whole: Crop) -> list[_Find]:
@@ -160,7 +176,7 @@ def _confirm(
     # The corners of the eye lie beyond a close crop.
     wide = first
     if is_in_tile or (near.has_shapes and iris.diameter < _WITH_CORNERS / 1.5 * first.side):
-        wide = cropper.around(iris.centre, iris.diameter / _WITH_CORNERS)
+        wide = (cropper.glancing() if first.is_glance else cropper).around(iris.centre, iris.diameter / _WITH_CORNERS)
     # What passes for an eye close up seldom does among its surroundings too.
     if (is_extra or near.has_shapes) and expected_f1(wide.maps.within(iris.surroundings).visible) < least:
         return None
@@ -173,7 +189,7 @@ def _are_a_pair(one: Candidate, other: Candidate) -> bool:
 
 
 def _close_up(cropper: Cropper, crop: Crop, candidate: Candidate) -> tuple[Crop, Candidate] | None:
-    if candidate.diameter >= _LARGE_ENOUGH * crop.side and not _is_cut_off(crop.maps, candidate):
+    if candidate.diameter >= _LARGE_ENOUGH * crop.side and not (crop.is_glance or _is_cut_off(crop.maps, candidate)):
         return crop, candidate
     for _ in range(_MOST_CLOSE_UPS):
         diameter = max(candidate.diameter, _SMALLEST_SHARE * crop.side)

@@ -6,21 +6,29 @@ import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from irismask.caffeio.prototxt import read_net, to_text
 from irismask.caffeio.weights import read_weights
+from irismask.data.frames import Size
 from irismask.engines.base import Engine, Floats, Net
 from irismask.errors import IrisMaskError
 from irismask.host import after_fork
+from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs.folder import Checkpoint
 
 
 class SharedNet:
-    def __init__(self, engine: Engine, deploy: Path, checkpoint: Checkpoint) -> None:
+    def __init__(self, engine: Engine, deploy: Path, checkpoint: Checkpoint, size: Size | None = None) -> None:
+        """With a `size`, its input has that in place of the prototxt's, and it is opened on first use."""
         self._engine, self._deploy, self._weights = engine, deploy.absolute(), checkpoint.path.absolute()
         self._layers, self._stamps = list(checkpoint.weights), self._stamp_files()
         self._lock, self._is_closed = threading.RLock(), False
+        self._close_net = weakref.finalize(self, lambda: None)
         self._net: Net | None = None
-        self._keep(engine.open(deploy, checkpoint.weights))
+        self._resized = size and (_with_input_size(deploy, size), checkpoint.weights)
+        if not size:
+            self._keep(engine.open(deploy, checkpoint.weights))
         _LIVING.add(self)
 
     @contextmanager
@@ -60,6 +68,10 @@ class SharedNet:
         return [(state.st_size, state.st_mtime_ns) for state in states]
 
     def _reopen(self) -> Net:
+        if self._resized:
+            with TemporaryDirectory() as scratch:
+                (path := Path(scratch, self._deploy.name)).write_text(self._resized[0], encoding="utf-8")
+                return self._keep(self._engine.open(path, self._resized[1]))
         weights, deploy = self.files()
         stored = read_weights(weights)
         return self._keep(self._engine.open(deploy, {name: stored[name] for name in self._layers}))
@@ -67,6 +79,15 @@ class SharedNet:
     def _keep(self, net: Net) -> Net:
         self._net, self._close_net = net, weakref.finalize(self, net.close)
         return net
+
+
+def _with_input_size(deploy: Path, size: Size) -> str:
+    net = read_net(deploy, strict=False)
+    for layer in net.layer:
+        for top, shape in zip(layer.top, layer.input_param.shape, strict=False):
+            if top == IMAGE_INPUT:
+                shape.dim[2:] = size.height, size.width
+    return to_text(net)
 
 
 def _leave_nets_to_the_parent() -> None:

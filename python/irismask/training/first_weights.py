@@ -75,8 +75,7 @@ def refuse_cut_weights(recipe: Recipe, taken: Weights, net: NetParameter) -> Non
     source = recipe.first_weights
     if source is None or source == IMAGENET or not ends_early(taken, net):
         return
-    path = Path(source).expanduser()
-    layers = list(read_weights(path) if path.is_file() else taken)
+    layers = list(_read(source))
     if ends_early(layers, net) and layers[-1] not in recipe.backbone_ends:
         raise IrisMaskError(f"{source} is cut short: its weights end at the layer {layers[-1]}. Copy it again.")
 
