@@ -116,3 +116,8 @@ def test_vgg16s_own_caffemodel_is_read_and_upsampling_starts_bilinear_within_eac
 def test_a_size_that_the_gan_cannot_halve_names_one_that_it_can():
     with pytest.raises(UsageError, match="multiples of 32, as in 320x256"):
         generate.check_size(RECIPES["gan"], (320, 280))
+
+
+@pytest.mark.parametrize(("batch", "passes"), [(64, 8), (60, 10), (7, 1), (11, 11)])
+def test_no_pass_of_the_detector_holds_more_than_eight_images(batch, passes):
+    assert generate.solver(find_recipe("yolo", batch_size=batch), "net", "yolo", 10, 0).iter_size == passes

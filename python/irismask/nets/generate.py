@@ -73,8 +73,9 @@ def balancing_weights(background_frequency: float, iris_frequency: float) -> tup
 
 
 def _passes(recipe: Recipe) -> int:
-    passes, rest = divmod(recipe.batch_size, recipe.pass_size or recipe.batch_size)
-    return 1 if rest else passes
+    """The fewest equal ones that are no larger than the recipe's."""
+    batch, most = recipe.batch_size, recipe.pass_size or recipe.batch_size
+    return batch // max(size for size in range(1, most + 1) if batch % size == 0)
 
 
 def _builder(recipe: Recipe, *, training: bool) -> NetBuilder:
