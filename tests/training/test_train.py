@@ -64,7 +64,7 @@ def test_the_same_command_resumes_after_a_stop(irismask, eyes, tmp_path, stop, e
     irismask(*command)
     run = Run.open(folder)
     assert (run.record.finished_at, run.record.periods[-1].start) == (120, saved)
-    assert any("Resumed" in departure for departure in run.record.departures) == (engine == "caffe")
+    assert not any("Resumed" in departure for departure in run.record.departures)
 
 
 def test_plain_caffe_trains_a_prepared_run_and_irismask_takes_over(irismask, eyes, tmp_path):

@@ -18,7 +18,18 @@ _RECORDS_PER_COMMIT = 32
 
 def write_records(folder: Path, records: Iterable[NDArray[np.uint8]]) -> None:
     """Store C×H×W arrays in a new LMDB, under keys that keep their order."""
-    entries = ((b"%010d" % number, _encode(record)) for number, record in enumerate(records))
+    _write(folder, map(_encode, records))
+
+
+def copy_rotated(source: Path, target: Path, start: int) -> None:
+    """Copy an LMDB so that it begins with the record that Caffe would read after `start` others."""
+    with _open(source) as database, database.begin() as transaction:
+        keys = list(transaction.cursor().iternext(values=False))
+        _write(target, (transaction.get(keys[(start + n) % len(keys)], b"") for n in range(len(keys))))
+
+
+def _write(folder: Path, values: Iterable[bytes]) -> None:
+    entries = ((b"%010d" % number, value) for number, value in enumerate(values))
     try:
         with lmdb.open(str(folder), map_size=_MAP_SIZE, sync=False, lock=False, meminit=False) as database:
             size = _MAP_SIZE

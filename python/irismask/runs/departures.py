@@ -88,8 +88,8 @@ def _of_any_net(run: Run, iteration: int) -> _Conditions:
 
 
 def _of_first_paper(run: Run, iteration: int) -> _Conditions:
-    periods = run.record.periods
-    restarts = ", ".join(str(each.start) for each in periods if each.engine == "caffe" and 0 < each.start < iteration)
+    periods = [each for each in run.record.periods if each.engine == "caffe" and not each.keeps_order]
+    restarts = ", ".join(str(each.start) for each in periods if 0 < each.start < iteration)
     return [
         (restarts, "training", f"Resumed at iteration {restarts}, where Caffe went back to the first record."),
         (run.record.settings.detector, "training", "A detector chooses the region to segment."),

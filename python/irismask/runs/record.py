@@ -68,6 +68,8 @@ class Period:
     end: int
     seconds: float
     mixed_precision: bool = False
+    keeps_order: bool = False
+    """Whether it went on at the next record. On Caffe, irismask 0.2.0 went back to the first."""
 
 
 @dataclass(frozen=True)

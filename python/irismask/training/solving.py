@@ -117,7 +117,7 @@ def _train_period(run: Run, engine: Engine, state: Path | None, watch: _Watch, s
 
     def record_period(end: int) -> Period:
         seconds, is_mixed = round(time.monotonic() - began, 1), engine.device.precision == "mixed"
-        return Period(engine.name, description, describe_processor(), first, end, seconds, is_mixed)
+        return Period(engine.name, description, describe_processor(), first, end, seconds, is_mixed, keeps_order=True)
 
     # Stored before the start too, so that a killed training still says which engine made its snapshots.
     periods.append(record_period(first))

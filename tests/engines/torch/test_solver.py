@@ -56,14 +56,14 @@ def test_six_steps_end_where_caffes_do(settings, caffe, tmp_path):
 
 @pytest.mark.parametrize("caffe_first", [True, False])
 def test_either_engine_resumes_the_others_snapshot(caffe_first, caffe, tmp_path):
-    # Caffe resumes at the first record, so the break comes at the end of an epoch.
-    trial = small_trial(tmp_path, MULTISTEP)
+    trial = small_trial(tmp_path, MULTISTEP, records=5)
     unbroken = trial.train(caffe, 7)
     first, second = (caffe, ON_CPU) if caffe_first else (ON_CPU, caffe)
     before = trial.train(first, 3)
     after = trial.train(second, 7, start=3)
     after.losses[:0] = before.losses
     assert_same_outcome(after, unbroken)
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_a_stopped_and_resumed_run_equals_an_unbroken_one_to_the_bit(tmp_path):

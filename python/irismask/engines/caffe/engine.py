@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 from irismask.caffeio.weights import Weights
@@ -15,6 +16,7 @@ from irismask.engines.caffe.gpu import usable_gpu
 from irismask.engines.caffe.locate import find_caffe
 from irismask.engines.caffe.process import dying_with_this_thread, environment
 from irismask.engines.caffe.pycaffe import PycaffeNet, train_fed
+from irismask.engines.caffe.resuming import solver_that_goes_on
 from irismask.errors import IrisMaskError
 
 
@@ -41,7 +43,8 @@ class CaffeEngine:
         if job.feed:
             train_fed(self.install.python, job, job.feed, gpu=self.device.is_gpu)
         else:
-            self._run_binary(job)
+            with solver_that_goes_on(job) as solver:
+                self._run_binary(replace(job, solver=solver))
 
     def _run_binary(self, job: TrainingJob) -> None:
         command = self.train_command(job.solver)
