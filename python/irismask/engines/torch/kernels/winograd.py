@@ -25,7 +25,7 @@ _POINTS = (0, 1, -1, 0.5, -2, -0.5, 2)
 """Where the polynomials are evaluated, beside infinity. More points would round too much in float32."""
 _CACHED_ELEMENTS = 1 << 20
 # In multiply-adds: transforming an element of the tiles' planes, and the calls of one pass.
-_TILE_TRAFFIC, _CALLS = 45, 10_000_000
+_TILE_TRAFFIC, _CALLS = 75, 10_000_000
 
 _Matrix = NDArray[np.floating[Any]]
 

@@ -22,7 +22,8 @@ _MANY_WEIGHTS = 1 << 20
 _MOST_PLANE_WEIGHTS = 1 << 25
 # In multiply-adds: fetching a weight from memory, and making one of Winograd's.
 _READING, _TRANSFORMING = 15, 40
-_BFLOAT16_SPEED = 2
+# How many times as fast they are in bfloat16.
+_MIXED_DIRECT, _MIXED_DFT = 2, 1.5
 
 _Map = Callable[[Tensor], Tensor]
 
@@ -50,7 +51,7 @@ def _is_wide(of: Convolution, coarse: Shape) -> bool:
 def _cheapest(run: _Map, of: Convolution, coarse: Shape, training: bool, mixed: bool) -> _Map:
     """By counting multiply-adds and not by timing, so that results repeat."""
     outputs, inputs, kernel, _ = of.weight.shape
-    is_transposed, is_wide, speed = run is not of, _is_wide(of, coarse), _BFLOAT16_SPEED if mixed else 1
+    is_transposed, is_wide = run is not of, _is_wide(of, coarse)
     is_dense = of.is_dense and kernel > 1 and not is_transposed
     if is_dense and outputs * kernel <= _VECTOR_LANES:
         return lambda x: narrow.convolve(_channels_last(x), of.weight, of.bias, of.pad[0])
@@ -61,10 +62,10 @@ def _cheapest(run: _Map, of: Convolution, coarse: Shape, training: bool, mixed: 
         forms = [(cost, lambda: partial(wide.deconvolve if is_transposed else wide.convolve, of=of))]
     else:
         idle_lanes = max(_VECTOR_LANES / inputs, 1) if is_transposed else 1
-        forms = [(cost * idle_lanes / speed, partial(_direct, run, of))]
+        forms = [(cost * idle_lanes / _MIXED_DIRECT**mixed, partial(_direct, run, of))]
     if is_dense:
         cost, tile = cheapest_tile(inputs, coarse, kernel)
-        forms.append((cost / speed, partial(_by_dft, of, tile)))
+        forms.append((cost / _MIXED_DFT**mixed, partial(_by_dft, of, tile)))
     for sides in winograd.tiles(kernel, of.stride[0]) if of.is_square else ():
         plan = winograd.Plan(of.weight.shape, of.stride[0], of.pad[0], sides, is_transposed)
         if plan.weights <= _MOST_PLANE_WEIGHTS:
