@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -14,8 +13,6 @@ from irismask.inference.maps import Maps, Plane
 
 Predict = Callable[[NDArray[np.uint8]], Plane]
 """From a blob of the net's size, or of `glance_size`, to its maps, in cells of any size."""
-
-_Number = TypeVar("_Number", bound=np.generic)
 
 _TILE_OVERLAP = 0.14
 """Of the net's shorter side. An iris that a tile cuts is still a candidate."""
@@ -56,7 +53,7 @@ class Crop:
             self.maps, self._is_mirrored = replace(self.maps, cells=(self.maps.cells + mirrored) / np.float32(2)), True
 
 
-def _turned(planes: NDArray[_Number], turns: int) -> NDArray[_Number]:
+def _turned[Number: np.generic](planes: NDArray[Number], turns: int) -> NDArray[Number]:
     return np.ascontiguousarray(np.rot90(planes, turns, (1, 2))) if turns else planes
 
 
@@ -72,13 +69,13 @@ class Cropper:
         """One that gives the net each crop after an odd number of quarter turns. The maps are turned back."""
         return self._like(Size(*self.net_size[::-1]), turns)
 
-    def glancing(self) -> "Cropper":
+    def glancing(self) -> Cropper:
         """One that gives the net a quarter of the pixels."""
         glancing = self._like(glance_size(self.net_size), self.turns)
         glancing._is_glancing = True
         return glancing
 
-    def _like(self, size: Size, turns: int) -> "Cropper":
+    def _like(self, size: Size, turns: int) -> Cropper:
         other = Cropper(self._predict, size, self._image, turns)
         other._halvings = self._halvings
         return other
