@@ -67,3 +67,22 @@ def test_a_folder_of_the_users_is_not_written_to(folder, option):
     Path("out", folder).mkdir(parents=True)
     with pytest.raises(UsageError, match="was not made by irismask"):
         segment("in", option)
+
+
+@pytest.mark.parametrize(("together", "number"), [(3, "2"), (1, "1")], ids=["a wink", "a passing find"])
+def test_an_eye_of_a_recording_keeps_its_number_while_the_other_is_shut(together, number):
+    pair = read_image(Path("in/pair.png"))
+    wink = np.hstack([np.full((len(pair), 100), pair[0, 0]), pair[:, 100:]])
+    first, *others = map(Image.fromarray, [pair] * together + [wink] * 2)
+    first.save("wink.tif", save_all=True, append_images=others)
+    segment("wink.tif", "--unrolled")
+    assert [row["eye"] for row in rows()] == ["1", "2"] * together + [number] * 2
+    folder = "other_eyes/2/" * (number == "2")
+    assert f"recordings/wink.tif/{folder}unrolled/{together:06}.png" in files()
+
+
+def test_an_export_for_usit_says_when_the_frame_is_too_large_for_it():
+    image = read_image(Path("left.png"))
+    write_png(Path("large.png"), np.pad(image, 700, constant_values=image[0, 0]))
+    segment("left.png", "large.png", "--export", "usit")
+    assert {row["file"]: "USIT" in row["note"] for row in rows()} == {"left.png": False, "large.png": True}

@@ -10,6 +10,8 @@ from irismask.inference.eye import Eye
 OSIRIS, USIT = "osiris", "usit"
 ENDINGS = {OSIRIS: ("_mask.bmp", "_para.txt"), USIT: (".inner.txt", ".outer.txt", ".upper.txt", ".lower.txt")}
 """What follows the stem in the name of each of an image's files."""
+LARGEST_FOR_USIT = 2_000_000
+"""In pixels. It fits lids in single precision."""
 
 _BOUNDARY_POINTS = 128  # OSIRIS joins them by straight lines, which stray by 0.0003 radii.
 _LID_POINTS = 33

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from irismask.inference.eye import Eye
 from irismask.inference.own_masks import OwnMasks
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
-from irismask.outputs.exports import export
+from irismask.outputs.exports import LARGEST_FOR_USIT, USIT, export
 from irismask.outputs.folder import OTHER_EYES
 from irismask.outputs.naming import NamedImage
 from irismask.outputs.pictures import CLASSES, MASKS, classes_png, pictures_of, unrolled_pictures
@@ -22,6 +22,7 @@ from irismask.outputs.table import DIGEST, EXPORT, SOURCE
 Rows = list[dict[str, Any]]
 Files = dict[str, bytes]
 _NO_PUPIL = "no pupil was found, so the iris was neither unrolled nor exported"
+_TOO_LARGE = "USIT fits lids wrongly in a frame this large, so crop the eye and segment it again"
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,28 @@ class Extras:
     exports: tuple[str, ...]
 
 
+class Outputs(NamedTuple):
+    rows: Rows
+    """One for each eye, or one if there is none."""
+    pictures: Files
+    of_eyes: list[Files]
+
+    def files(self) -> Files:
+        """Each eye's go into the folder of the number that its row gives it."""
+        files = dict(self.pictures)
+        for row, own in zip(self.rows, self.of_eyes, strict=False):
+            folder = f"{OTHER_EYES}/{row['eye']}/" if row["eye"] > 1 else ""
+            files |= {folder + path: content for path, content in own.items()}
+        return files
+
+
 def segment_batch(extras: Extras, segmenter: Segmenter, places: Sequence[NamedImage]) -> list[tuple[Rows, Files]]:
     read = [_read(segmenter, place) for place in places]
     results = segmenter.segment_batch([found for _, found in read if isinstance(found, np.ndarray)])
 
     def outputs(place: NamedImage, origin: dict[str, Any], result: Result) -> tuple[Rows, Files]:
-        rows, files = outputs_of(result, extras, place.output.as_posix(), place.stem, segmenter.mismatch(result.image))
-        return [row | origin for row in rows], files
+        made = outputs_of(result, extras, place.output.as_posix(), place.stem, segmenter.mismatch(result.image))
+        return [row | origin for row in made.rows], made.files()
 
     return [
         ([origin], {})
@@ -63,22 +79,24 @@ def _read(segmenter: Segmenter, place: NamedImage) -> tuple[dict[str, Any], NDAr
         return origin | {"status": "unreadable", "note": str(error)}, None
 
 
-def outputs_of(result: Result, extras: Extras, name: str, stem: str, note: str) -> tuple[Rows, Files]:
-    """A row for each eye, or one if there is none. Pictures are called `name`, and exports start with `stem`."""
+def outputs_of(result: Result, extras: Extras, name: str, stem: str, note: str) -> Outputs:
+    """Pictures are called `name`, and exports start with `stem`."""
     pictures = pictures_of(result, masks=extras.masks, maps=extras.maps, usable=extras.usable, overlays=extras.overlays)
     files = {f"{kind}/{name}": picture for kind, picture in pictures}
     if extras.classes:
         files[f"{CLASSES}/{name}"] = classes_png(result)
     facts = {"mask": f"{MASKS}/{name}" if extras.masks else None, "note": note}
     rows: Rows = [{**record, **facts} for record in result.records(quality=extras.quality)]
-    for number, (eye, row) in enumerate(zip(result.eyes, rows, strict=False), start=1):
-        own, folder = _files_of_eye(eye, extras, name, stem), f"{OTHER_EYES}/{number}/" if number > 1 else ""
-        files |= {folder + path: content for path, content in own.items()}
+    of_eyes = [_files_of_eye(eye, extras, name, stem) for eye in result.eyes]
+    for own, row in zip(of_eyes, rows, strict=False):
+        problem = ""
         if own and extras.exports:
             row[EXPORT] = stem
+            problem = _TOO_LARGE * (USIT in extras.exports and result.mask.size > LARGEST_FOR_USIT)
         elif not own and (extras.unrolled or extras.exports):
-            row["note"] = "; ".join(filter(None, (note, _NO_PUPIL)))
-    return rows, files
+            problem = _NO_PUPIL
+        row["note"] = "; ".join(filter(None, (note, problem)))
+    return Outputs(rows, files, of_eyes)
 
 
 def _files_of_eye(eye: Eye, extras: Extras, name: str, stem: str) -> Files:

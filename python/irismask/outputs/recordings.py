@@ -20,9 +20,10 @@ from irismask.inference.many import map_images
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
 from irismask.inference.sequences import Clips, segment_clip
+from irismask.outputs.eye_numbers import EyeNumbers
 from irismask.outputs.folder import RECORDINGS
 from irismask.outputs.naming import NamedImage
-from irismask.outputs.per_image import Extras, Files, Rows, outputs_of
+from irismask.outputs.per_image import Extras, Outputs, Rows, outputs_of
 from irismask.outputs.table import DIGEST, SOURCE, ResultsTable
 from irismask.outputs.trace import Trace
 from irismask.outputs.video import video_writer
@@ -45,8 +46,7 @@ class SegmentedRecording:
 
 
 class _SegmentedFrame(NamedTuple):
-    rows: Rows
-    files: Files
+    outputs: Outputs
     merit: float
     overlay: NDArray[np.uint8] | None
 
@@ -102,12 +102,16 @@ class RecordingWriter:
     def _frames(self, clips: Clips, source: Path, folder: Path, trace: Trace) -> Generator[Rows]:
         work = partial(_segment_clip, self.extras, source)
         with ExitStack() as stack:
-            add_picture = None
+            add_picture, numbers = None, EyeNumbers()
             for clip in stack.enter_context(
                 closing(map_images(work, clips, self.segmenter, self.factory, self.workers))
             ):
-                for rows, files, merit, overlay in clip:
-                    for name, content in files.items():
+                for outputs, merit, overlay in clip:
+                    rows = outputs.rows
+                    centres = [complex(row["iris_x"], row["iris_y"]) for row in rows if row["eye"]]
+                    for row, number in zip(rows, numbers.of_next_frame(centres), strict=False):
+                        row["eye"] = number
+                    for name, content in outputs.files().items():
                         write_bytes(folder / name, content)
                     if overlay is not None:
                         add_picture = add_picture or stack.enter_context(video_writer(folder / OVERLAY))
@@ -119,9 +123,10 @@ def _segment_clip(extras: Extras, source: Path, segmenter: Segmenter, clip: Sequ
     frames, as_files = [], replace(extras, overlays=False)
     for result in segment_clip(segmenter, clip, source):
         stem, brightness = f"{result.frame:06}", round(float(result.image[::8, ::8].mean()), 1)
-        rows, files = outputs_of(result, as_files, f"{stem}.png", stem, segmenter.mismatch(result.image))
-        rows = [row | {"brightness": brightness} for row in rows]
-        frames.append(_SegmentedFrame(rows, files, _merit(result), result.overlay() if extras.overlays else None))
+        outputs = outputs_of(result, as_files, f"{stem}.png", stem, segmenter.mismatch(result.image))
+        for row in outputs.rows:
+            row["brightness"] = brightness
+        frames.append(_SegmentedFrame(outputs, _merit(result), result.overlay() if extras.overlays else None))
     return frames
 
 
