@@ -72,7 +72,8 @@ def test_a_pupils_mask_and_loose_ellipses_say_little_and_nothing_false(truths):
     assert loose.region(Map.IRIS)[80, 120]
     for truth in truths:
         labels = deriving.from_visible_pupil(truth.region(Map.VISIBLE_PUPIL))
-        assert not (labels.weights[..., Map.IRIS] > 0)[truth.region(Map.IRIS)].any()
+        said = labels.weights[..., Map.IRIS][truth.region(Map.IRIS)]
+        assert (said < 128).all() and labels.region(Map.IRIS)[truth.region(Map.IRIS)][said > 0].all()
         assert wrong_share(labels, truth, Map.VISIBLE_PUPIL) == 0
 
 

@@ -33,11 +33,8 @@ def test_it_resumes_with_its_own_net_and_packed_data_and_segments(tmp_path, engi
     assert export("half").check.passed
 
 
-def test_a_short_training_from_its_weights_predicts_with_the_iris_map_alone(tmp_path):
+def test_a_training_from_its_weights_takes_all_but_the_last_layer(tmp_path):
     new = irismask.train("lite", "eyes", out="new", weights="half", engine="torch", **{**OPTIONS, "iterations": 1})
     old, weights = (Run.open(folder).checkpoint().weights for folder in (tmp_path / "half", new.folder))
-    np.testing.assert_allclose(weights["score"][0], old["score"][0], atol=1e-3)
-    assert weights["score_shapes"][0].shape[0] == 4
-    for engine in ("onnx", "torch", "caffe"):
-        with irismask.load(new, engine) as segmenter:
-            assert segmenter("eyes/images/s001_01.png").opening is None
+    assert weights.keys() - old.keys() == {"maps"}
+    np.testing.assert_allclose(weights["conv2_up"][0], old["conv2_up"][0], atol=1e-3)

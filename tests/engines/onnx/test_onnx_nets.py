@@ -53,7 +53,7 @@ def test_lite_stays_in_the_blocked_layout(tmp_path, random_weights):
     operators = [node.op_type for node in onnx.load(options.optimized_model_filepath).graph.node]
     if "ReorderOutput" not in operators:
         pytest.skip("ONNX Runtime has no blocked layout on this processor")
-    assert operators.count("ReorderOutput") == 2  # One for each of the two score layers.
+    assert operators.count("ReorderOutput") == 1
     assert not {"BatchNormalization", "Relu", "Tile", "Slice", "Resize"} & set(operators)
 
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import tomllib
 
 import pytest
 
@@ -88,8 +89,9 @@ def test_without_onnx_export_says_what_to_install(run):
 
 
 def test_the_caffe_image_drops_only_the_onnx_dependencies(repository):
-    (edit,) = re.findall(r"sed -i '(.*)' pyproject.toml", (repository / "docker" / "Dockerfile").read_text())
+    (edit,) = re.findall(r"sed -i -E '(.*)' pyproject.toml", (repository / "docker" / "Dockerfile").read_text())
     project = repository / "pyproject.toml"
-    left = subprocess.run(["sed", edit, project], capture_output=True, text=True, check=True).stdout
-    dropped = set(project.read_text().splitlines()) - set(left.splitlines())
-    assert {re.search(r"[\w-]+", line)[0] for line in dropped} == {"onnx", "onnxruntime", "py-rattler"}
+    left = subprocess.run(["sed", "-E", edit, project], capture_output=True, text=True, check=True).stdout
+    before, after = (set(tomllib.loads(text)["project"]["dependencies"]) for text in (project.read_text(), left))
+    dropped = {re.match(r"[\w-]+", each)[0] for each in before} - {re.match(r"[\w-]+", each)[0] for each in after}
+    assert dropped == {"onnx", "onnxruntime", "py-rattler"}

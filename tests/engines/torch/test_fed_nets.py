@@ -82,12 +82,12 @@ def test_the_generator_is_judged_by_the_discriminator_as_it_has_just_learned(caf
 def test_first_weights_set_the_layers_that_they_name(caffe, tmp_path):
     trial = fed_trial(tmp_path, "lite")
     given = {
-        "score": [np.full_like(blob, 0.25) for blob in trial.first_weights["score"]],
+        "maps": [np.full_like(blob, 0.25) for blob in trial.first_weights["maps"]],
         "absent": [np.ones(1, np.float32)],
     }
     write_weights(tmp_path / "first.caffemodel", given)
     trial.job["first_weights"] = Path("first.caffemodel")
     for engine in (caffe, ON_CPU):
         weights = trial.train(engine, 0, start=None).weights
-        assert (weights["score"][0] == 0.25).all()
+        assert (weights["maps"][0] == 0.25).all()
         assert weights["conv1_down"][0].std() > 0.1
