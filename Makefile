@@ -28,7 +28,6 @@ DRY_RUN =
 # Any further options of the command, as you would type them.
 ARGS =
 
-# Not 3.15, for which ONNX Runtime and h5py have no wheels yet.
 PYTHON = python$(shell cat .python-version)
 VENV ?= .venv
 # pip's arguments for PyTorch. Typed on the command line, they replace an installed one; see docs/engines.md.
