@@ -94,7 +94,6 @@ def _of_model(model: Segmenter, split: Split) -> Conditions:
         return replace(facts, subjects_seen_in_training=0, images_seen_in_training=0)
     run, record, settings = model.run, model.run.record, model.run.record.settings
     seen, bundled = seen_in_training(record.data, split), run.folder.resolve().parent == BUNDLED.resolve()
-    # The sets that a bundled model was trained on are not the user's doing, and its card describes them.
     departures = list_departures(run, model.iteration)
     if bundled:  # The model card tells of its data, and of a recipe that is no paper's.
         departures = [each for each in departures if run.record.recipe.paper and each.kind != "data"]

@@ -132,7 +132,8 @@ def _may_be_sideways(whole: Crop, finds: list[_Find]) -> bool:
 def _confirm_each(
     cropper: Cropper, seen: Iterable[tuple[Crop, Candidate]], finds: list[_Find], *, in_tiles: bool
 ) -> None:
-    failed: list[Candidate] = []
+    failed: list[tuple[Crop, Candidate]] = []
+    known = len(finds)
 
     def is_new(candidate: Candidate) -> bool:
         return not any(candidate.overlaps(find.iris) for find in finds)
@@ -143,13 +144,20 @@ def _confirm_each(
         is_extra = in_tiles or bool(finds)
         if not is_new(candidate) or (is_extra and candidate.peak < _FAINT_IN_TILE):
             continue
-        if in_tiles and any(map(candidate.overlaps, failed)):
+        if in_tiles and any(candidate.overlaps(other) for _, other in failed):
             continue
         find = _confirm(cropper, crop, candidate, finds, is_in_tile=in_tiles)
         if find and is_new(find.iris):
             finds.append(find)
         else:
-            failed.append(candidate)
+            failed.append((crop, candidate))
+    # Less is asked of an eye beside a like one, which may have been found only after it had failed.
+    for crop, candidate in failed if len(finds) == known + 1 else ():
+        is_near = abs(candidate.centre - finds[-1].iris.centre) < _FARTHEST_PARTNER * finds[-1].iris.diameter
+        find = is_near and is_new(candidate) and _confirm(cropper, crop, candidate, finds, is_in_tile=in_tiles)
+        if find and is_new(find.iris):
+            finds.append(find)
+            break
 
 
 def _confirm(
