@@ -19,7 +19,8 @@ from irismask.engines.torch.layers.normalisation import LocalResponseNorm
 _COLOURS = 3
 _VECTOR_LANES = 16
 _MANY_WEIGHTS = 1 << 20
-_MOST_PLANE_WEIGHTS = 1 << 25
+_MOST_PLANE_WEIGHTS = {True: 1 << 25, False: 1 << 27}
+"""In training, and in predicting, which holds no gradient of them. The latter takes in the FCN's 7×7 layer."""
 # In multiply-adds: fetching a weight from memory, and making one of Winograd's.
 _READING, _TRANSFORMING = 15, 40
 # How many times as fast they are in bfloat16.
@@ -68,7 +69,7 @@ def _cheapest(run: _Map, of: Convolution, coarse: Shape, training: bool, mixed: 
         forms.append((cost / _MIXED_DFT**mixed, partial(_by_dft, of, tile)))
     for sides in winograd.tiles(kernel, of.stride[0]) if of.is_square else ():
         plan = winograd.Plan(of.weight.shape, of.stride[0], of.pad[0], sides, is_transposed)
-        if plan.weights <= _MOST_PLANE_WEIGHTS:
+        if plan.weights <= _MOST_PLANE_WEIGHTS[training]:
             cost = plan.cost(coarse) + plan.weights * (reading + _TRANSFORMING * training)
             forms.append((cost, partial(_by_winograd, of, plan, training)))
     return min(forms, key=itemgetter(0))[1]()
