@@ -103,12 +103,13 @@ def _measure(task: Task, contender: str, run: Run) -> _Measurement:
 
 @cache
 def _trained(request: Request) -> list[Run]:
-    return in_new_process(_train_briefly, replace(request, iterations=1))
+    # An untrained GAN's mask is all specks, and fitting boundaries to it would take a third of the time.
+    return in_new_process(_train_briefly, replace(request, iterations=40 if request.recipe.adversary else 1))
 
 
 def _train_briefly(request: Request) -> list[Run]:
     engine, run = load_engine("torch"), prepare(request)
-    train(run, engine, TrainingListener(), interrupted=lambda: False)
+    train(run, engine, TrainingListener(), interrupted=lambda: False, monitored=False)
     shutil.rmtree(run.folder / runs.SNAPSHOTS)
     return (
         [run, finalise(run.folder, "torch", on_image=lambda *_: None)]
