@@ -50,7 +50,7 @@ def test_lashes_and_glints_go_and_the_iris_stays(marked, view):
     mask = view(eye.mask)
     # Only a lid that reaches the iris tells which way an eye lies, and the net misses lashes from the side.
     is_wide_open = np.ptp(np.nonzero(eye.mask)[0]) > 1.88 * eye.limbus.r
-    usable = usable_mask(view(eye.image), mask, find_boundaries(mask).limbus)
+    usable = usable_mask(view(eye.image), mask, find_boundaries(mask).limbus, is_sideways=view is np.rot90)
     lashes, glint, clean = (usable[view(part)].mean() for part in parts)
     assert lashes < (0.7 if view is np.rot90 and is_wide_open else 0.25)
     assert glint < 0.25

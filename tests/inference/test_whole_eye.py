@@ -107,3 +107,9 @@ def test_the_opening_is_drawn_and_errors_fall_as_confidence_rises():
     worse, middling, better = (np.mean(third[:, 1]) for third in np.array_split(np.array(sorted(rated)), 3))
     assert worse < middling < better
     assert np.median(openings) > 0.9
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_eye_on_its_side_is_known_for_one(seed):
+    image = render_eye(seed).image
+    assert [irismask.segment(np.rot90(image, turns)).drawn[0].is_sideways() for turns in (0, 1)] == [False, True]

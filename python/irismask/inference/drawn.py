@@ -47,6 +47,11 @@ class DrawnEye:
         box = _in_image(self.near.box, size)
         return box, self.near.in_pixels(plane, box)
 
+    def is_sideways(self) -> bool:
+        """Whether the opening is higher than it is wide."""
+        spread = cv2.moments((self.close.cells[Map.OPENING] > 0.5).astype(np.uint8))
+        return spread["mu02"] > spread["mu20"]
+
     def limbus(self) -> Ellipse | None:
         return self._ellipse(self.near.cells[Map.LIMBUS])
 

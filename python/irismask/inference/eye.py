@@ -135,7 +135,7 @@ class WholeEye(Eye):
 
     @cached_property
     def usable(self) -> Mask:
-        return usable_mask(self.image, self.mask, self.boundaries.limbus)
+        return usable_mask(self.image, self.mask, self.boundaries.limbus, is_sideways=self.drawn.is_sideways())
 
     @cached_property
     def opening(self) -> Mask:

@@ -33,13 +33,6 @@ class LashNet:
         self._net = SharedNet(engine, run.folder / DEPLOY_NET, run.checkpoint(snapshot))
 
     def usable_mask(self, image: NDArray[np.uint8], mask: NDArray[np.bool_], limbus: Ellipse) -> NDArray[np.bool_]:
-        # The net learned mostly from upright eyes, and misses more of the lashes that come from the side.
-        if _lies_sideways(mask, limbus):
-            transposed = Ellipse(limbus.y, limbus.x, limbus.major, limbus.minor, math.pi / 2 - limbus.angle)
-            return np.ascontiguousarray(self._refine(image.swapaxes(0, 1), mask.T, transposed).T)
-        return self._refine(image, mask, limbus)
-
-    def _refine(self, image: NDArray[np.uint8], mask: NDArray[np.bool_], limbus: Ellipse) -> NDArray[np.bool_]:
         usable = mask.copy(order="K")
         scale = IRIS_SHARE * min(self.size) / (2 * max(limbus.major, 1))
         width, height = (math.ceil(side / scale) for side in self.size)
@@ -71,14 +64,6 @@ class LashNet:
         self._net.close()
 
 
-def _lies_sideways(mask: NDArray[np.bool_], limbus: Ellipse) -> bool:
-    """Whether the lids hide much more of the limbus's width than of its height. The frame is no lid."""
-    centre, reach = np.array(limbus[:2]) + 0.5, np.array(limbus.half_extent)
-    in_frame = np.minimum(centre + reach, Size.of(mask)) - np.maximum(centre - reach, 0)
-    across, down = np.maximum(in_frame - cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))[2:], 0)
-    return bool(across > 2 * down + 0.1 * limbus.major)
-
-
 def _margins(start: int, length: int, crop_side: int, net_side: int) -> tuple[int, int]:
     """Along one axis of the net's input, how much lies before and after the image."""
     before = min(round(start * net_side / crop_side), net_side - 1)
@@ -90,9 +75,15 @@ def _bundled_net() -> LashNet:
     return LashNet(Run.open(BUNDLED_LASHES), load_engine(first_installed(*LASHES.engines) or "caffe"))
 
 
-def usable_mask(image: NDArray[np.uint8], mask: NDArray[np.bool_], limbus: Ellipse) -> NDArray[np.bool_]:
+def usable_mask(
+    image: NDArray[np.uint8], mask: NDArray[np.bool_], limbus: Ellipse, *, is_sideways: bool = False
+) -> NDArray[np.bool_]:
     """The part of one eye's mask in which the iris itself shows, by the bundled lash net.
 
     `image` is H×W grey or H×W×3 RGB. Only a square around the limbus is judged, and the rest of the mask is kept.
     """
+    # The net learned mostly from upright eyes, and misses more of the lashes that come from the side.
+    if is_sideways:
+        transposed = Ellipse(limbus.y, limbus.x, limbus.major, limbus.minor, math.pi / 2 - limbus.angle)
+        return np.ascontiguousarray(usable_mask(image.swapaxes(0, 1), mask.T, transposed).T)
     return _bundled_net().usable_mask(image, mask, limbus)
