@@ -61,7 +61,7 @@ def test_fine_tuning_learns_the_users_way_of_labelling(irismask, tmp_path):
 
 def test_the_usable_mask_is_scored_as_an_evaluation_of_its_own(few_eyes, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("irismask.inference.eye.usable_mask", lambda image, mask, limbus: mask & (image < 0))
+    monkeypatch.setattr("irismask.inference.eye.usable_mask", lambda image, mask, *_, **__: mask & (image < 0))
     whole, usable = (api.evaluate("lite", dataset=few_eyes, usable=each) for each in (False, True))
     assert (whole.summary.f1 > 0.8, usable.summary.f1, usable.summary.usable) == (True, 0, True)
     assert whole.folder != usable.folder

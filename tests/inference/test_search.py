@@ -163,3 +163,8 @@ def test_a_large_patch_without_a_pupil_is_no_second_eye():
     mask = iris_of(eye((800, 300), 600, 150, 60))
     mask[100:170, 100:170] = True
     assert len(ring_result(mask).eyes) == 1
+
+
+@pytest.mark.parametrize(("radius", "certainty", "status"), [(50, 0.76, "ok"), (72, 0.76, "no_iris"), (72, 1, "ok")])
+def test_more_is_asked_of_an_iris_that_fills_the_frame(radius, certainty, status):
+    assert segment(eye(NET, 96, 80, radius), Oracle(certainty)).status == status

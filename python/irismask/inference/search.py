@@ -29,12 +29,13 @@ _FAINT, _FAINT_IN_TILE = 0.1, 0.3
 _MOST_FAILURES, _MOST_FAILURES_IN_TILES, _MOST_CLOSE_UPS = 3, 8, 2
 _SURE_OF_IRIS, _BEYOND_DOUBT = 0.7, 0.94
 """The confidence for an iris without other maps to count, and for one pass to be enough."""
-_SURE_BY_SIZE = {0.1: 0.9, 0.3: 0.79}
+_SURE_BY_SIZE = {0.1: 0.89, 0.3: 0.79, 0.6: 0.79, 0.7: 0.89}
 """The least confidence in the iris with its pupil, by its share of the image's longer side. A picture offers many
-more chances for a small false eye, or a further one, than for a large one."""
+more chances for a small false eye, or a further one, than for a large one. One that fills the frame has no lids or
+sclera to vouch for it."""
 _RING_ALLOWANCE = 0.04
 """How much less the mean of that and the iris's own confidence may be. A lash line or a button has no clear ring."""
-_SURE_OF_PARTNER, _FARTHEST_PARTNER = 0.84, 9
+_SURE_OF_PARTNER, _FARTHEST_PARTNER = 0.81, 9
 """For an iris of a found one's size, within so many diameters of it. A face's are five or six apart."""
 _SURE_OF_UPRIGHT, _SURE_OF_TURNED, _TURNING_GAIN = 0.965, 0.85, 0.01
 
