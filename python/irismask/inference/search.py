@@ -155,7 +155,9 @@ def _confirm_each(
     # Less is asked of an eye beside a like one, which may have been found only after it had failed.
     for crop, candidate in failed if len(finds) == known + 1 else ():
         is_near = abs(candidate.centre - finds[-1].iris.centre) < _FARTHEST_PARTNER * finds[-1].iris.diameter
-        find = is_near and is_new(candidate) and _confirm(cropper, crop, candidate, finds, is_in_tile=in_tiles)
+        if not (is_near and is_new(candidate)):
+            continue
+        find = _confirm(cropper, crop, candidate, finds, is_in_tile=in_tiles)
         if find and is_new(find.iris):
             finds.append(find)
             break
