@@ -79,13 +79,13 @@ class Maps:
         """The iris with its pupil, which does not depend on where the one ends and the other starts."""
         return np.minimum(self.iris + self.cells[Map.VISIBLE_PUPIL], np.float32(1)) if self.has_shapes else self.iris
 
-    def candidates(self, threshold: float) -> list[Candidate]:
+    def candidates(self, threshold: float, *, with_limbus: bool = True) -> list[Candidate]:
         """The likeliest first."""
         visible = self.visible
         found = visible > threshold
         if not found.any():
             return []
-        if self.has_shapes:
+        if self.has_shapes and with_limbus:
             found |= self.cells[Map.LIMBUS] > 0.5
         grown = cv2.copyMakeBorder(found.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
         outlines = cv2.findContours(cv2.dilate(grown, _NEIGHBOURS), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]

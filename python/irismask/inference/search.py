@@ -20,7 +20,7 @@ _TILE_ZOOMS = (2.7, 6.2)
 """Against the net's longer side. The finest shows an iris of 1% of the image's longer side."""
 _WORTH_A_GLANCE = 2.5
 """The image's pixels for each of the net's. A smaller image is mostly a close-up, which takes one pass."""
-_PLAIN_AT_A_GLANCE = 0.8
+_PLAIN_AT_A_GLANCE, _CORE_AT_A_GLANCE = 0.8, 0.6
 _FINEST_SCALE, _LEAST_ZOOM = 0.8, 1.3
 _SMALLEST_IRIS = 7
 """In the image's pixels."""
@@ -107,7 +107,9 @@ def _at_a_glance(cropper: Cropper) -> list[_Find]:
     if any(each.diameter < _PLAINLY_SEEN * glance.side or each.peak < _PLAIN_AT_A_GLANCE for each in seen):
         return []
     finds: list[_Find] = []
-    _confirm_each(cropper, [(glance, each) for each in seen], finds, in_tiles=False)
+    # At this size the net draws a limbus too large to frame a crop by.
+    cores = glance.maps.candidates(_CORE_AT_A_GLANCE, with_limbus=False)
+    _confirm_each(cropper, [(glance, each) for each in cores], finds, in_tiles=False)
     return finds if len(finds) == len(seen) and not _may_be_sideways(glance, finds) else []
 
 
