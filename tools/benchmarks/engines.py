@@ -60,7 +60,8 @@ def training_rows(recipes: Sequence[Recipe], size: Size | None, scratch: Path) -
 
 
 def predicting_rows(recipes: Sequence[Recipe], size: Size | None, scratch: Path) -> Iterator[list[str]]:
-    for recipe in (each for each in recipes if each.finds_iris):
+    # An untrained lite would search the image for an eye. It has a table of its own.
+    for recipe in (each for each in recipes if each.finds_iris and not each.has_maps):
         titles = "one image" + f", {recipe.samples} samples" * (recipe.name == "bayesian_basic"), "one image, finalised"
         for title, run in zip(titles, _trained(_request(recipe, size, scratch)), strict=False):
             yield _row(run, title, [in_new_process(_measure, _time_image, each, run) for each in _CONTENDERS])
