@@ -36,7 +36,7 @@ def segment(frame: Frame) -> Iris | None:
 def _stretch(grey: Pixels, black: float, white: float) -> Pixels:
     """Stretch the contrast until these shares of the pixels are saturated."""
     shares = np.cumsum(np.bincount(grey.ravel(), minlength=256)) / grey.size
-    low, high = np.searchsorted(shares, [black, 1 - white])
+    low, high = np.searchsorted(shares, [black, 1 - white]).tolist()
     table = np.clip((np.arange(256) - low) * 255 / max(high - low, 1), 0, 255)
     return cv2.LUT(grey, table.astype(np.uint8))
 

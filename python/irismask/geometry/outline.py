@@ -48,7 +48,7 @@ def find_contours(mask: NDArray[np.bool_]) -> tuple[list[Contour], list[Contour]
     # OpenCV goes round a piece anticlockwise on screen, which gives a negative area, and round a hole clockwise.
     areas = np.array([cv2.contourArea(contour, oriented=True) for contour in contours])
     sizes = np.abs(areas)
-    largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= _LEAST_AREA * sizes.max())]
+    largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= _LEAST_AREA * sizes.max())].tolist()
     pieces = [contours[i][:, 0] for i in largest if areas[i] <= 0]
     holes = [contours[i][:, 0] for i in largest if areas[i] > 0]
     return pieces[:_MOST_CONTOURS], holes[:_MOST_CONTOURS]

@@ -19,13 +19,18 @@ def full_turn(count: int) -> Floats:
     return np.arange(count) * (2 * math.pi / count)
 
 
+def _on_rays(x: float, y: float, radii: float | Floats, angles: ArrayLike) -> Points:
+    angles = np.asarray(angles)
+    return np.column_stack([x + radii * np.cos(angles), y - radii * np.sin(angles)])
+
+
 class Circle(NamedTuple):
     x: float
     y: float
     r: float
 
     def points(self, angles: ArrayLike) -> Points:
-        return np.column_stack([self.x + self.r * np.cos(angles), self.y - self.r * np.sin(angles)])
+        return _on_rays(self.x, self.y, self.r, angles)
 
     def distances(self, points: Points) -> Floats:
         """How far each point is outside the circle; negative inside."""
@@ -63,8 +68,7 @@ class Ellipse(NamedTuple):
 
     def points(self, angles: ArrayLike) -> Points:
         """The point of the outline that lies in each direction from the centre."""
-        radii = self.radii(angles)
-        return np.column_stack([self.x + radii * np.cos(angles), self.y - radii * np.sin(angles)])
+        return _on_rays(self.x, self.y, self.radii(angles), angles)
 
     def distances(self, points: Points) -> Floats:
         """How far each point is outside the ellipse, along the ray from its centre; negative inside."""

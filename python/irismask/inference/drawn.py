@@ -82,7 +82,7 @@ class DrawnEye:
         seen, plane = self.in_pixels(self.near.visible, size)
         visible = cut_out(plane > 0.5, Box(box.left - seen.left, box.top - seen.top, *box[2:]))
         count, parts = cv2.connectedComponents(((opening > 0.5) | visible).view(np.uint8))
-        return box, (np.bincount(parts[visible], minlength=count) > 0)[parts]
+        return box, (np.bincount(parts[visible], minlength=count) > 0)[np.asarray(parts, np.int32)]
 
     def _trust_in_close(self, box: Box) -> Plane:
         close = self.close.box

@@ -55,7 +55,7 @@ class Occlusions:
 def _predicted_mask(rng: Generator, clean: CleanIris, occluded: Occluded) -> Picture:
     """A segmenter's mask, which may stray into the pupil, the sclera and the lid."""
     smooth = cv2.GaussianBlur(clean.iris, (0, 0), 2)
-    ring = np.roll(smooth, rng.integers(-1, 2, 2), (0, 1)) > rng.uniform(45, 190)
+    ring = np.roll(smooth, rng.integers(-1, 2, 2).tolist(), (0, 1)) > rng.uniform(45, 190)
     return (ring & (occluded.below_lid > rng.triangular(-10, -1, 4))) * np.uint8(255)
 
 

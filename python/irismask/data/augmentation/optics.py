@@ -57,7 +57,7 @@ def vary_tone(rng: Generator, image: Picture, *, strength: float) -> Picture:
 
 
 def _light_unevenly(rng: Generator, image: Picture) -> Picture:
-    cells = rng.integers(2, 6, 2)
+    cells = rng.integers(2, 6, 2).tolist()
     light = np.exp(rng.normal(0, rng.uniform(0.1, 0.45), cells))
     if rng.random() < 0.3:  # A lamp close to the eye leaves the corners dark.
         light *= np.outer(*(np.hanning(side + 2)[1:-1] + 0.1 for side in cells))

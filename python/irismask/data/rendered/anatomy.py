@@ -107,7 +107,7 @@ class Pose:
 
     def along(self, x: Field) -> Field:
         """Position between the corners: -1 at the outer one and 1 at the nose's."""
-        return (x - self.centre[0]) * (self.nose_side / self.half_width)
+        return np.asarray((x - self.centre[0]) * (self.nose_side / self.half_width))
 
     def lids(self, x: Field) -> tuple[Field, Field]:
         """The y of the upper and the lower lid's edge at each x. They cross at the corners."""

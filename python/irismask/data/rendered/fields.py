@@ -113,7 +113,7 @@ def blank(size: Size) -> NDArray[np.uint8]:
 
 
 def coverage(layer: NDArray[np.uint8]) -> Field:
-    return layer * np.float32(1 / 255)
+    return np.asarray(layer * np.float32(1 / 255))
 
 
 def rounded_box(width: float, height: float, squareness: float, points: int = 48) -> Field:

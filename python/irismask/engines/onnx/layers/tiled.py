@@ -63,7 +63,7 @@ def _read(x: Tensor, tile: Shape, tops: NDArray[Any], lefts: NDArray[Any]) -> ND
     rows = np.add.outer(np.arange(tile[0]), tops)[:, None, :, None]
     columns = np.add.outer(np.arange(tile[1]), lefts)[None, :, None, :]
     is_inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
-    return np.where(is_inside, rows * width + columns, height * width)
+    return np.asarray(np.where(is_inside, rows * width + columns, height * width))
 
 
 def _joined(graph: OnnxGraph, *parts: Tensor) -> Tensor:
