@@ -20,7 +20,8 @@ from irismask.evaluation.formats import SCORE_COLUMNS, SCORES, SUMMARY, write_sc
 from irismask.evaluation.predictions import MaskPair, match_predictions
 from irismask.evaluation.summary import Conditions, Evaluation, ImageScore, Summary
 from irismask.metrics import Confusion
-from irismask.parallel import Processes, ordered_map, spare_cores
+from irismask.parallel import ordered_map, spare_cores
+from irismask.parallel.processes import Processes
 
 PathLike = str | os.PathLike[str]
 _LEAST_FOR_A_PROCESS, _MASKS_IN_A_CALL = 1500, 100

@@ -11,8 +11,7 @@ from irismask.inference.drawn import DrawnEye
 from irismask.inference.nets import NetSegmenter
 from irismask.inference.result import Result
 from irismask.inference.search import find_eyes, follow_eyes
-from irismask.inference.sharing import SharedNet
-from irismask.nets.builder import IMAGE_INPUT
+from irismask.inference.sharing import SharedNet, image_input
 from irismask.runs import DEPLOY_NET
 from irismask.runs.folder import Checkpoint
 
@@ -39,7 +38,7 @@ class LiteSegmenter(NetSegmenter):
 
         def predict(blob: NDArray[np.uint8]) -> NDArray[np.float32]:
             net = self._net if Size.of(blob[0]) == self._deployment.size else self._glancing_net
-            maps = net.forward({IMAGE_INPUT: blob[None].astype(np.float32)})[0]
+            maps = net.forward(image_input(blob))[0]
             maps_drawn.add(len(maps))
             return np.asarray(maps, np.float32)
 

@@ -9,10 +9,12 @@ from itertools import chain
 from operator import length_hint
 from typing import Any
 
-from irismask.forks import CAN_FORK, forked_map
 from irismask.host import owns_process
 from irismask.inference.segmenter import Segmenter
-from irismask.parallel import Cluster, Processes, ordered_map, spare_cores
+from irismask.parallel import ordered_map, spare_cores
+from irismask.parallel.cluster import Cluster
+from irismask.parallel.forks import CAN_FORK, forked_map
+from irismask.parallel.processes import Processes
 
 _START_SECONDS, _FORK_SECONDS = 0.6, 0.12  # For a worker to import and load a small model, or only to load it.
 _LEAST_SECONDS_TIMED = 0.05

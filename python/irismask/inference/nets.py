@@ -15,8 +15,7 @@ from irismask.inference.defaults import MOST_SAMPLES
 from irismask.inference.montecarlo import IRIS_CLASS, check_ratios, dropout_masks, sample_iris
 from irismask.inference.result import Result
 from irismask.inference.segmenter import Segmenter
-from irismask.inference.sharing import SharedNet
-from irismask.nets.builder import IMAGE_INPUT
+from irismask.inference.sharing import SharedNet, image_input
 from irismask.nets.recipes import Recipe, find_recipe
 from irismask.runs import DEPLOY_NET
 from irismask.runs.deploy import Deployment
@@ -63,7 +62,7 @@ class NetSegmenter(Segmenter):
     def segment(self, image: NDArray[np.uint8]) -> Result:
         if not self.samples:
             return _result(image, self._forward(self._blob(image))[0, IRIS_CLASS])
-        inputs = _inputs(self._blob(image))
+        inputs = image_input(self._blob(image))
         with self._net.held() as net:
             probability, variance = sample_iris(net, inputs, self._deployment.dropouts, self.samples, self._seed)
         return _result(image, probability, variance if self._has_uncertainty else None)
@@ -73,7 +72,7 @@ class NetSegmenter(Segmenter):
             return super().segment_batch(images)
         masks = dropout_masks(self._deployment.dropouts, self._seed, sample=0)
         with self._net.held() as net:
-            outputs = net.forward_each([_inputs(self._blob(image)) | masks for image in images])
+            outputs = net.forward_each([image_input(self._blob(image)) | masks for image in images])
         return (_result(image, output[0, IRIS_CLASS]) for image, output in zip(images, outputs, strict=True))
 
     def mismatch(self, image: NDArray[np.uint8]) -> str:
@@ -89,11 +88,7 @@ class NetSegmenter(Segmenter):
         return to_blob(fitted, self._deployment.size)
 
     def _forward(self, blob: NDArray[np.uint8]) -> Floats:
-        return self._net.forward(_inputs(blob))
-
-
-def _inputs(blob: NDArray[np.uint8]) -> dict[str, Floats]:
-    return {IMAGE_INPUT: blob[None].astype(np.float32)}
+        return self._net.forward(image_input(blob))
 
 
 def _result(image: NDArray[np.uint8], probability: Floats, variance: Floats | None = None) -> Result:

@@ -141,6 +141,13 @@ def _confirm_each(
     def is_new(candidate: Candidate) -> bool:
         return not any(candidate.overlaps(find.iris) for find in finds)
 
+    def adds_find(crop: Crop, candidate: Candidate) -> bool:
+        find = _confirm(cropper, crop, candidate, finds, is_in_tile=in_tiles)
+        if not (find and is_new(find.iris)):
+            return False
+        finds.append(find)
+        return True
+
     for crop, candidate in seen:
         if len(failed) >= (_MOST_FAILURES_IN_TILES if in_tiles else _MOST_FAILURES):
             break
@@ -149,19 +156,12 @@ def _confirm_each(
             continue
         if in_tiles and any(candidate.overlaps(other) for _, other in failed):
             continue
-        find = _confirm(cropper, crop, candidate, finds, is_in_tile=in_tiles)
-        if find and is_new(find.iris):
-            finds.append(find)
-        else:
+        if not adds_find(crop, candidate):
             failed.append((crop, candidate))
     # Less is asked of an eye beside a like one, which may have been found only after it had failed.
     for crop, candidate in failed if len(finds) == known + 1 else ():
         is_near = abs(candidate.centre - finds[-1].iris.centre) < _FARTHEST_PARTNER * finds[-1].iris.diameter
-        if not (is_near and is_new(candidate)):
-            continue
-        find = _confirm(cropper, crop, candidate, finds, is_in_tile=in_tiles)
-        if find and is_new(find.iris):
-            finds.append(find)
+        if is_near and is_new(candidate) and adds_find(crop, candidate):
             break
 
 

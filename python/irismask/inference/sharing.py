@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from numpy.typing import NDArray
+
 from irismask.caffeio.prototxt import read_net, to_text
 from irismask.caffeio.weights import read_weights
 from irismask.data.frames import Size
@@ -16,6 +19,10 @@ from irismask.errors import IrisMaskError
 from irismask.host import after_fork
 from irismask.nets.builder import IMAGE_INPUT
 from irismask.runs.folder import Checkpoint
+
+
+def image_input(blob: NDArray[np.uint8]) -> dict[str, Floats]:
+    return {IMAGE_INPUT: blob[None].astype(np.float32)}
 
 
 class SharedNet:

@@ -13,8 +13,7 @@ from irismask.data.lash_input import IRIS_SHARE, USABLE, to_lash_blob
 from irismask.engines import first_installed, load_engine
 from irismask.engines.base import Engine, Floats
 from irismask.geometry.shapes import Ellipse
-from irismask.inference.sharing import SharedNet
-from irismask.nets.builder import IMAGE_INPUT
+from irismask.inference.sharing import SharedNet, image_input
 from irismask.nets.recipes import LASHES
 from irismask.runs import DEPLOY_NET
 from irismask.runs.deploy import Deployment
@@ -58,7 +57,7 @@ class LashNet:
 
     def probability(self, blob: NDArray[np.uint8]) -> Floats:
         """That each pixel of a blob from `to_lash_blob` is usable. It means nothing outside the mask."""
-        return np.asarray(self._net.forward({IMAGE_INPUT: blob[None].astype(np.float32)})[0, USABLE])
+        return np.asarray(self._net.forward(image_input(blob))[0, USABLE])
 
     def close(self) -> None:
         self._net.close()

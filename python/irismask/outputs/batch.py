@@ -40,7 +40,8 @@ from irismask.outputs.table import (
     EXPORT,
     FRAME_COLUMNS,
 )
-from irismask.parallel import Cluster, check_workers
+from irismask.parallel import check_workers
+from irismask.parallel.cluster import Cluster
 
 _Path = str | os.PathLike[str]
 

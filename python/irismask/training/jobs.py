@@ -16,9 +16,9 @@ from irismask.data.frames import Size
 from irismask.data.labels.labels import with_iris_only
 from irismask.engines.base import Engine, Feed, TrainingJob
 from irismask.errors import IrisMaskError
-from irismask.forks import CAN_FORK
 from irismask.nets.builder import RECORDS
 from irismask.parallel import spare_cores
+from irismask.parallel.forks import CAN_FORK
 from irismask.runs.deploy import trains_iris_only
 from irismask.runs.folder import Run, iteration_of
 from irismask.training.detection import with_stored_regions

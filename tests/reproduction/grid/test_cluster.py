@@ -16,7 +16,7 @@ import stand_ins
 from irismask.cli.main import app
 from irismask.data.images import read_image, write_png
 from irismask.inference import models
-from irismask.parallel import Cluster, ClusterFailed
+from irismask.parallel.cluster import Cluster, ClusterFailed
 from irismask.reproduction.grid.budget import Budget
 from irismask.reproduction.grid.jobs import Store
 from irismask.reproduction.grid.plan import make_plan

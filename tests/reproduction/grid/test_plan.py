@@ -7,7 +7,7 @@ from os import getenv
 import pytest
 
 from irismask.errors import UsageError
-from irismask.parallel import Processes
+from irismask.parallel.processes import Processes
 from irismask.reproduction.grid.budget import Budget
 from irismask.reproduction.grid.jobs import Store
 from irismask.reproduction.grid.machine import visible_gpus

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismask.data.augmentation import Batches
-from irismask.forks import forked_map
+from irismask.parallel.forks import forked_map
 
 _SLOTS_A_PROCESS = 3
 """More than the calls that `ordered_map` makes ahead."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from irismask.forks import forked_map
+from irismask.parallel.forks import forked_map
 
 _MOST_BYTES = 3_000_000_000
 _MADE_IN_A_CALL = 16

@@ -17,7 +17,8 @@ from irismask.engines import load_trainer
 from irismask.evaluation.protocols import CROSS
 from irismask.files import digest, write_json
 from irismask.inference.defaults import NONE
-from irismask.parallel import ClusterFailed, Workers
+from irismask.parallel import Workers
+from irismask.parallel.cluster import ClusterFailed
 from irismask.reproduction.grid.jobs import Check, Job, Scoring, Store, Training, settings_of
 from irismask.reproduction.grid.running import is_on_gpu
 from irismask.reproduction.grid.sets import spread

@@ -6,7 +6,7 @@ from itertools import takewhile
 from irismask.cores import usable_cores
 from irismask.engines import installed_engines, load_trainer
 from irismask.engines.gpu import output_of
-from irismask.parallel import Processes
+from irismask.parallel.processes import Processes
 from irismask.reproduction.grid.plan import Plan
 
 _BYTES_FOR_A_TRAINING = 6 << 30

@@ -10,7 +10,8 @@ from irismask.data.catalogue import family
 from irismask.data.datasets import dataset_name
 from irismask.errors import IrisMaskError, UsageError
 from irismask.inference.defaults import NONE
-from irismask.parallel import Cluster, check_workers
+from irismask.parallel import check_workers
+from irismask.parallel.cluster import Cluster
 from irismask.reproduction.grid.budget import Budget
 from irismask.reproduction.grid.estimate import TimeEstimate, estimate_time
 from irismask.reproduction.grid.jobs import Job, Store

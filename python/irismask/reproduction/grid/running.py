@@ -13,7 +13,9 @@ from typing import NamedTuple
 from irismask import runs
 from irismask.errors import IrisMaskError
 from irismask.files import write_bytes
-from irismask.parallel import ClusterFailed, WorkerDied, Workers
+from irismask.parallel import Workers
+from irismask.parallel.calls import WorkerDied
+from irismask.parallel.cluster import ClusterFailed
 from irismask.reproduction.grid.jobs import Job, Store, Training
 from irismask.reproduction.grid.plan import Plan
 from irismask.reproduction.grid.work import work

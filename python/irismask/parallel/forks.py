@@ -13,16 +13,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from irismask.parallel import (
-    THREAD_COUNTS,
-    Workers,
-    _cause_of_death,
-    _relay,
-    _serve,
-    _work,
-    interrupts_held,
-    ordered_map,
-)
+from irismask.parallel import Workers, ordered_map
+from irismask.parallel.calls import relay, work_on
+from irismask.parallel.lifetime import THREAD_COUNTS, become_worker, cause_of_death, interrupts_held
 
 CAN_FORK = sys.platform == "linux"
 """On macOS the system's libraries do not survive it."""
@@ -79,7 +72,7 @@ class _Fork:
     def submit[Value](self, call: Callable[[], Value]) -> Future[Value]:
         self._asked += 1
         reply = self._receiver.submit(self._receive, self._sender.submit(self._pipe.send, call))
-        return _relay(reply, lambda error: _cause_of_death(self.process, error))
+        return relay(reply, lambda error: cause_of_death(self.process, error))
 
     def _receive(self, sending: Future[None]) -> Any:
         try:
@@ -104,10 +97,10 @@ def _answer(pipe: Any, function: Callable[[Any], Any], lifeline: Any, parents_en
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # A progress bar's stand-ins may be locked for ever.
     parents_end.close()
     _use_one_thread()
-    _serve(lifeline)
+    become_worker(lifeline)
     with suppress(EOFError, OSError):
         while True:
-            pipe.send(_work(pipe.recv()))
+            pipe.send(work_on(pipe.recv()))
 
 
 def _use_one_thread() -> None:

@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
-from irismask.forks import CAN_FORK
+from irismask.parallel.forks import CAN_FORK
 
 pytestmark = pytest.mark.skipif(not CAN_FORK, reason="Only Linux forks.")
 
 
 def printed(program):
-    header = "import multiprocessing, os, signal, time\nfrom irismask.forks import forked_map\n"
+    header = "import multiprocessing, os, signal, time\nfrom irismask.parallel.forks import forked_map\n"
     return subprocess.run([sys.executable, "-c", header + program], capture_output=True, text=True, timeout=60).stdout
 
 

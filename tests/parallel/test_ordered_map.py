@@ -9,7 +9,9 @@ from functools import partial
 
 import pytest
 
-from irismask.parallel import Processes, WorkerDied, Workers, ordered_map, spare_cores
+from irismask.parallel import Workers, ordered_map, spare_cores
+from irismask.parallel.calls import WorkerDied
+from irismask.parallel.processes import Processes
 
 
 def test_threads_keep_the_order_work_only_a_little_ahead_and_raise_in_turn():
@@ -51,7 +53,7 @@ def test_a_death_fails_only_its_own_call_even_in_mid_result():
 
 def test_a_script_needs_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(
-        "from irismask.parallel import Processes, ordered_map\n"
+        "from irismask.parallel import ordered_map\nfrom irismask.parallel.processes import Processes\n"
         "print(*ordered_map(lambda number: number * 2, range(4), Processes(1, batch=3)))\n"
     )
     done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, timeout=60)
