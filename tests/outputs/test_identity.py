@@ -12,7 +12,9 @@ import stand_ins
 from irismask.data.images import encode, read_image, write_png
 from irismask.errors import UsageError
 from irismask.inference import models
+from irismask.inference.nets import NetSegmenter
 from irismask.outputs.batch import segment_files
+from irismask.outputs.folder import MODEL_MARK
 from segmenting import draw, files, rows, segment
 
 STORED = Path(__file__).parents[1] / "stored" / "segment"
@@ -114,11 +116,19 @@ def test_masks_are_kept_without_their_table(shade):
     assert masks_by_source() == {"002/a.png": "masks/a.png", "003/a.png": "masks/003/a.png"}
 
 
+def test_a_net_is_known_by_the_digest_that_released_versions_stored():
+    stored = (models.BUNDLED / "bayesian_basic" / name for name in ("weights.caffemodel", "deploy.prototxt"))
+    with models.load("bayesian_basic", samples=1, engine="torch") as segmenter:
+        assert segmenter.identity == hashlib.sha256(b"".join(map(Path.read_bytes, stored)) + b"(1, 0)").hexdigest()
+
+
 @pytest.mark.parametrize(
     ("version", "options"), [("0.1.0", "--model=bayesian_basic --samples=1 --engine=torch"), ("0.2.0", "--model=wahet")]
 )
-def test_a_released_version_s_folder_is_added_to(version, options):
+def test_a_released_version_s_folder_is_added_to(version, options, monkeypatch):
     shutil.copytree(STORED / version, "out")
+    # 0.1.0's weights are too large to keep here, so the bundled ones take their digest.
+    monkeypatch.setattr(NetSegmenter, "identity", Path("out", MODEL_MARK).read_text())
     before, earlier = files(), rows()
     del before["results.csv"]
     write_png(Path("other/01.png"), read_image(STORED / "eyes/01.png")[:, ::-1])
