@@ -67,7 +67,7 @@ def _measure(run: Run) -> Curve:
 
 
 def _plot(curves: list[Curve]) -> None:
-    figure = Figure(figsize=(7, 4), layout="constrained")
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.subplots()
     for curve in sorted(curves, key=lambda curve: curve.dataset):
         style = "o-" if curve.dataset == "casia4i" else "s--"
@@ -75,7 +75,7 @@ def _plot(curves: list[Curve]) -> None:
         axes.plot(curve.iterations, curve.f1, style, color=_COLOURS.get(curve.net), markersize=4, label=label)
     axes.set(xlabel="iterations", ylabel="mean F1 on a fifth of the test images", xticks=curves[0].iterations)
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
     figure.savefig(PLOT, dpi=110)
 
 
