@@ -3,6 +3,7 @@
 import threading
 from contextlib import closing
 from itertools import count, islice
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import torch
 from irismask.engines.torch.building import build_graph
 from irismask.engines.torch.engine import TorchEngine
 from irismask.engines.torch.feeding import prefetched, step_batches
+from irismask.engines.torch.kernels import winograd
 from trials import (
     ON_CPU,
     Trial,
@@ -52,6 +54,18 @@ def test_mixed_precision_trains_nearly_as_float32_does(device, rewrites, tmp_pat
     trial = Trial(tmp_path, one_stage(training=True), SOLVER, noise_records(grey=True))
     found, expected = trial.train(TorchEngine(rewrites, device, "mixed"), 6), trial.train(ON_CPU, 6)
     assert found.losses != expected.losses
+    assert found.losses == pytest.approx(expected.losses, rel=0.02)
+    assert update_error(found, expected) < 0.2
+
+
+@pytest.mark.usefixtures("bfloat16")
+def test_wide_layers_in_mixed_precision_train_by_winograd_as_float32_does(monkeypatch, tmp_path):
+    net = one_stage(training=True, size=(40, 32), channels=256, kernel=3)
+    trial = Trial(tmp_path, net, SOLVER, noise_records(size=(40, 32), grey=True))
+    expected = trial.train(ON_CPU, 2)
+    monkeypatch.setattr(winograd, "convolve", convolve := Mock(wraps=winograd.convolve))
+    found = trial.train(TorchEngine(device="cpu", precision="mixed"), 2)
+    assert {call.args[-1].dtype for call in convolve.call_args_list} == {torch.bfloat16}
     assert found.losses == pytest.approx(expected.losses, rel=0.02)
     assert update_error(found, expected) < 0.2
 

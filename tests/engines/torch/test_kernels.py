@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 import torch
+from numpy.linalg import norm
 from torch.nn import functional
 
 from irismask.engines.torch.arithmetic import true_float32
@@ -48,7 +49,7 @@ def test_convolutions_and_their_gradients_are_conv2ds(convolve, inputs, kernel, 
     [(3, 1, 1, (6, 4)), (3, 1, 0, (2, 5)), (3, 1, 2, (3, 3)), (4, 1, 1, (5, 2)), (4, 2, 1, (4, 7)), (4, 2, 0, (2, 3))],
 )
 def test_winograds_convolutions_are_torchs(kernel, stride, pad, tile, size, is_transposed, monkeypatch):
-    monkeypatch.setattr(winograd, "_CACHED_ELEMENTS", 3000)  # So that even these maps come in pieces.
+    monkeypatch.setattr(winograd, "_CACHED_BYTES", 12_000)  # So that even these maps come in pieces.
     inputs, outputs = (3, 5) if is_transposed else (5, 3)
     x, weight, bias = arguments = random_tensors((2, inputs, *size), (3, 5, kernel, kernel), (outputs,))
     direct = (functional.conv_transpose2d if is_transposed else functional.conv2d)(*arguments, stride, pad)
@@ -57,6 +58,21 @@ def test_winograds_convolutions_are_torchs(kernel, stride, pad, tile, size, is_t
         found = with_gradients(winograd.convolve(x, winograd.kernel_planes(weight, plan), bias, plan), arguments)
     for ours, theirs in zip(found, with_gradients(direct, arguments), strict=True):
         assert_close(ours, theirs, 5e-5)
+
+
+@pytest.mark.parametrize("is_transposed", [False, True])
+@pytest.mark.parametrize(("kernel", "stride"), [(3, 1), (4, 2), (5, 1)])
+def test_winograd_in_bfloat16_rounds_by_under_a_hundredth(kernel, stride, is_transposed, monkeypatch):
+    monkeypatch.setattr(winograd, "_CACHED_BYTES", 12_000)
+    x, weight, bias = arguments = random_tensors((2, 8, 41, 18), (8, 8, kernel, kernel), (8,))
+    direct = (functional.conv_transpose2d if is_transposed else functional.conv2d)(*arguments, stride, 1)
+    expected, tiles = with_gradients(direct, arguments), list(winograd.tiles(kernel, stride, torch.bfloat16))
+    assert tiles
+    for tile in tiles:
+        plan = winograd.Plan(weight.shape, stride, 1, tile, is_transposed, torch.bfloat16)
+        found = with_gradients(winograd.convolve(x, winograd.kernel_planes(weight, plan), bias, plan), arguments)
+        errors = [norm(ours - theirs) / norm(theirs) for ours, theirs in zip(found, expected, strict=True)]
+        assert 1e-3 < max(errors) < 1e-2
 
 
 def test_the_fastest_products_keep_float32():

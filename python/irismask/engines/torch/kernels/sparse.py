@@ -11,15 +11,15 @@ from torch.nn import functional
 class SparseMatrix:
     """`embedding_bag` is PyTorch's fast weighted sum of rows: it gathers, multiplies and adds in one pass."""
 
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, matrix: Any, dtype: torch.dtype) -> None:
         """From one of scipy's."""
         self._matrix = rows = matrix.tocsr().sorted_indices()
         self._columns, self._starts = (torch.tensor(part, dtype=torch.int32) for part in (rows.indices, rows.indptr))
-        self._values = torch.tensor(rows.data, dtype=torch.float32)
+        self._values = torch.tensor(rows.data, dtype=dtype)
 
     @cached_property
     def transposed(self) -> SparseMatrix:
-        return SparseMatrix(self._matrix.T)
+        return SparseMatrix(self._matrix.T, self._values.dtype)
 
     def __matmul__(self, x: Tensor) -> Tensor:
         """`x` is read as a matrix with the number of rows that fits. The product has no gradient."""

@@ -20,14 +20,11 @@ from torch import Tensor
 
 from irismask.engines.base import Shape
 from irismask.engines.torch.kernels.sparse import SparseMatrix
+from irismask.engines.torch.kernels.toom_cook import Matrix, Rule, rules
 
-_POINTS = (0, 1, -1, 0.5, -2, -0.5, 2)
-"""Where the polynomials are evaluated, beside infinity. More points would round too much in float32."""
-_CACHED_ELEMENTS = 1 << 20
+_CACHED_BYTES = 1 << 22
 # In multiply-adds: transforming an element of the tiles' planes, and the calls of one pass.
 _TILE_TRAFFIC, _CALLS = 75, 10_000_000
-
-_Matrix = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)
@@ -40,6 +37,8 @@ class Plan:
     tile: tuple[int, ...]
     """Of the coarse map."""
     is_transposed: bool = False
+    dtype: torch.dtype = torch.float32
+    """Of the planes."""
 
     @property
     def taps(self) -> int:
@@ -52,8 +51,13 @@ class Plan:
         return self.weight[1] * self.stride**2, self.weight[0]
 
     @property
+    def rules(self) -> list[Rule]:
+        """For each axis."""
+        return [rules(self.taps, self.dtype)[side] for side in self.tile]
+
+    @property
     def planes(self) -> int:
-        return math.prod(side + self.taps - 1 for side in self.tile)
+        return math.prod(len(rule.kernel) for rule in self.rules)
 
     @property
     def weights(self) -> int:
@@ -75,14 +79,15 @@ class Plan:
         return bottom[0], self.weight[0], *((side - excess) // self.stride + 1 for side in bottom[2:])
 
 
-def tiles(kernel: int, stride: int) -> Iterable[tuple[int, ...]]:
+def tiles(kernel: int, stride: int, dtype: torch.dtype) -> Iterable[tuple[int, ...]]:
     taps, rest = divmod(kernel, stride)
-    return product(range(2, len(_POINTS) + 3 - taps), repeat=2) if taps > 1 and not rest else ()
+    return product(rules(taps, dtype), repeat=2) if taps > 1 and not rest else ()
 
 
 def kernel_planes(weight: Tensor, plan: Plan) -> Tensor:
     """As plane × input × output."""
-    rule = weight.new_tensor(np.kron(*(_rule(side, plan.taps).kernel for side in plan.tile)))
+    weight = weight.to(plan.dtype)
+    rule = weight.new_tensor(np.kron(*(each.kernel for each in plan.rules)))
     taps = weight.view(*plan.weight[:2], *(plan.taps, plan.stride) * 2).permute(2, 4, 3, 5, 1, 0)
     with torch.autocast("cpu", enabled=False):
         planes = (rule @ taps.reshape(plan.taps**2, -1)).view(-1, *plan.channels)
@@ -91,29 +96,9 @@ def kernel_planes(weight: Tensor, plan: Plan) -> Tensor:
 
 def convolve(x: Tensor, planes: Tensor, bias: Tensor | None, plan: Plan) -> Tensor:
     """`planes` are the kernel's. The result is channels-last, and of the type of `x`."""
-    # The transforms would magnify bfloat16's rounding sevenfold, so the planes are always float32.
     with torch.autocast("cpu", enabled=False):
         result: Tensor = _Convolution.apply(x, planes, bias, plan)  # type: ignore[no-untyped-call]
     return result
-
-
-class _Rule(NamedTuple):
-    """Along one axis, to the planes from a tile's pixels and from a kernel's taps."""
-
-    fine: _Matrix
-    coarse: _Matrix
-    kernel: _Matrix
-
-
-@cache
-def _rule(side: int, taps: int) -> _Rule:
-    """Toom and Cook's product of polynomials, transposed."""
-    planes = side + taps - 1
-
-    def evaluation(terms: int) -> _Matrix:
-        return np.vstack([np.vander(_POINTS[: planes - 1], terms, increasing=True), np.eye(terms)[-1]])
-
-    return _Rule(np.linalg.inv(evaluation(planes)).T.round(12), evaluation(side), evaluation(taps))
 
 
 class _Piece(NamedTuple):
@@ -125,7 +110,8 @@ class _Piece(NamedTuple):
 
     def to_planes(self, rows: Tensor, planes: Tensor) -> Tensor:
         """As plane × tile × channel, to be mixed by the kernel's `planes`."""
-        return (self.horizontal @ (self.vertical @ rows[self.rows].float())).view(len(planes), -1, planes.shape[1])
+        strips = self.vertical @ rows[self.rows].to(planes.dtype)
+        return (self.horizontal @ strips).view(len(planes), -1, planes.shape[1])
 
     def to_pixels(self, planes: Tensor) -> Tensor:
         return self.vertical.transposed @ (self.horizontal.transposed @ planes)
@@ -142,16 +128,16 @@ def _sides(plan: Plan, bottom: Shape) -> tuple[list[_Piece], list[_Piece]]:
 def _pieces(plan: Plan, shape: Shape, grid: list[int], is_fine: bool) -> list[_Piece]:
     (batch, _, *size), (stride, pad) = shape, (plan.stride, plan.pad) if is_fine else (1, 0)
 
-    def along(axis: int) -> _Matrix:
+    def along(axis: int) -> Matrix:
         """As plane × tile × phase × pixel."""
         side, count = plan.tile[axis], grid[axis]
-        rule = _rule(side, plan.taps).fine if is_fine else _rule(side, plan.taps).coarse
+        rule = plan.rules[axis].fine if is_fine else plan.rules[axis].coarse
         matrix = np.zeros((len(rule), count, stride, size[axis] + pad + len(rule) * stride))
         for tile, phase in product(range(count), range(stride)):
             matrix[:, tile, phase, tile * side * stride + phase :: stride][:, : rule.shape[1]] = rule
         return matrix[..., pad : pad + size[axis]]
 
-    def repeated(matrix: _Matrix, times: int, order: NDArray[Any]) -> Any:
+    def repeated(matrix: Matrix, times: int, order: NDArray[Any]) -> Any:
         once = sparse.csr_array(matrix.reshape(-1, matrix.shape[-1]))
         return sparse.kron(sparse.eye(times), once, "csr")[order.ravel()]
 
@@ -161,10 +147,10 @@ def _pieces(plan: Plan, shape: Shape, grid: list[int], is_fine: bool) -> list[_P
     def horizontal(rows: int) -> SparseMatrix:
         strips = len(down) * rows * stride
         places = np.arange(strips * across[..., 0].size).reshape(len(down), rows, stride, *across.shape[:3])
-        return SparseMatrix(repeated(across, strips, places.transpose(0, 3, 1, 4, 2, 5)))
+        return SparseMatrix(repeated(across, strips, places.transpose(0, 3, 1, 4, 2, 5)), plan.dtype)
 
     # The kernel's planes are read again for each piece, so a piece should be no smaller than they are.
-    tiles_at_once = max(_CACHED_ELEMENTS, 2 * plan.weights) / (plan.planes * max(plan.channels))
+    tiles_at_once = max(_CACHED_BYTES / plan.dtype.itemsize, 2 * plan.weights) / (plan.planes * max(plan.channels))
     rows = batch * grid[0]
     places = (
         np.arange(batch * down[..., 0].size).reshape(batch, *down.shape[:3]).swapaxes(0, 1).reshape(-1, rows, stride)
@@ -176,7 +162,7 @@ def _pieces(plan: Plan, shape: Shape, grid: list[int], is_fine: bool) -> list[_P
     for part, vertical, start, following in zip(parts, verticals, starts, starts[1:], strict=False):
         # A stride can leave an image's last rows unread, and their gradient must still be written.
         covered = slice(start, max(vertical.indices.max() + 1, following))
-        pieces.append(_Piece(covered, SparseMatrix(vertical[:, covered]), horizontal(part.shape[1])))
+        pieces.append(_Piece(covered, SparseMatrix(vertical[:, covered], plan.dtype), horizontal(part.shape[1])))
     return pieces
 
 
@@ -197,7 +183,7 @@ def _joined(
         if bias is None:
             target[shared:] = values[shared:]
         else:
-            torch.add(values[shared:], bias, out=target[shared:])
+            torch.add(values[shared:], bias.to(values.dtype), out=target[shared:])
     return rows.view(batch, height, width, channels).permute(0, 3, 1, 2)
 
 
@@ -228,7 +214,7 @@ class _Convolution(torch.autograd.Function):
             planes = sources[number].to_planes(rows, kernel.mT)
             if kept:
                 term = torch.bmm(kept[number].mT, planes)
-                kernel_gradient = term if kernel_gradient is None else kernel_gradient.add_(term)
+                kernel_gradient = term if kernel_gradient is None else kernel_gradient.float().add_(term)
             return torch.bmm(planes, kernel.mT)
 
         x_gradient = _joined(targets, map(mixed, range(len(sources))), ctx.shape, gradient.dtype)

@@ -24,7 +24,7 @@ _MOST_PLANE_WEIGHTS = {True: 1 << 25, False: 1 << 27}
 # In multiply-adds: fetching a weight from memory, and making one of Winograd's.
 _READING, _TRANSFORMING = 15, 40
 # How many times as fast they are in bfloat16.
-_MIXED_DIRECT, _MIXED_DFT = 2, 1.5
+_MIXED_DIRECT, _MIXED_DFT, _MIXED_WINOGRAD = 2, 1.5, 1.8
 
 _Map = Callable[[Tensor], Tensor]
 
@@ -67,12 +67,23 @@ def _cheapest(run: _Map, of: Convolution, coarse: Shape, training: bool, mixed: 
     if is_dense:
         cost, tile = cheapest_tile(inputs, coarse, kernel)
         forms.append((cost / _MIXED_DFT**mixed, partial(_by_dft, of, tile)))
-    for sides in winograd.tiles(kernel, of.stride[0]) if of.is_square else ():
-        plan = winograd.Plan(of.weight.shape, of.stride[0], of.pad[0], sides, is_transposed)
+    for plan in _winograd_plans(of, is_transposed, mixed):
         if plan.weights <= _MOST_PLANE_WEIGHTS[training]:
             cost = plan.cost(coarse) + plan.weights * (reading + _TRANSFORMING * training)
-            forms.append((cost, partial(_by_winograd, of, plan, training)))
+            speed = _MIXED_WINOGRAD if plan.dtype == torch.bfloat16 else 1
+            forms.append((cost / speed, partial(_by_winograd, of, plan, training)))
     return min(forms, key=itemgetter(0))[1]()
+
+
+def _winograd_plans(of: Convolution, is_transposed: bool, mixed: bool) -> list[winograd.Plan]:
+    # With a stride, planes in bfloat16 save too little to beat a direct convolution.
+    dtypes = [torch.float32, torch.bfloat16] if mixed and of.is_dense else [torch.float32]
+    return [
+        winograd.Plan(of.weight.shape, of.stride[0], of.pad[0], sides, is_transposed, dtype)
+        for dtype in dtypes
+        for sides in winograd.tiles(of.weight.shape[2], of.stride[0], dtype)
+        if of.is_square
+    ]
 
 
 def _by_dft(of: Convolution, tile: tuple[int, int]) -> _Map:
